@@ -1,46 +1,72 @@
-"""What a competent user writes in a few lines of scikit-learn, for each kind of problem."""
+"""The plain baseline of each estimator: the same method where there is one, else the best for its problem.
+
+Each is ``f(train, y, test)``, and returns what `benchmarks.everything.cases` scores.
+"""
+
+from functools import partial
 
 import numpy as np
-from scipy import sparse
-from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
-from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
-from sklearn.svm import SVC
+from sklearn.svm import SVC, LinearSVC
+
+from benchmarks.llp.baselines import alter_psvm, count_likelihood
+from benchmarks.mil.baselines import citation_knn, extra_trees, miles, set_kernel
+from benchmarks.miml.baselines import SetKernelSVC
+from benchmarks.svm.loops import fit_bag_loop, fit_instance_loop, score_loop
 
 
-def _statistics(bags):
-    if sparse.issparse(bags.X):
-        return bags.pool()
-    return np.hstack(
-        [bags.pool(), *(f.reduceat(bags.X, bags.offsets[:-1]) for f in (np.minimum, np.maximum))]
-    )
+def _each_class(score, train, y, test):
+    """The best class under a method for two classes. `y` holds classes or shares."""
+    targets = (np.eye(y.max() + 1)[y] if y.ndim == 1 else y).T
+    if len(targets) == 2:
+        return (score(train, targets[1], test) > 0).astype(int)
+    return np.argmax([score(train, target, test) for target in targets], axis=0)
 
 
-def _forest(cls):
-    return lambda bags, y: cls(500, max_features="sqrt", n_jobs=-1).fit(_statistics(bags), y)
+def _looped(fit, train, y, test):
+    return score_loop(fit(LinearSVC(C=0.01), train, y), test)
 
 
-def _em(bags, shares):
-    """Ten rounds of logistic regression on soft labels, rescaled to each bag's shares."""
-    n_classes, X = shares.shape[1], bags.X
-    copies = (sparse.vstack if sparse.issparse(X) else np.vstack)([X] * n_classes)
-    soft, model = shares[bags.bag_index], LogisticRegression(warm_start=True)
-    for _ in range(10):
-        chances = model.fit(copies, np.repeat(range(n_classes), X.shape[0]), soft.T.ravel()).predict_proba(X)
-        soft = chances * (shares / bags.with_features(chances).pool())[bags.bag_index]
-    return model
+def _set_kernel_per_label(train, Y, test):
+    return SetKernelSVC().fit(train, Y).decision_function(test)
 
 
-def _svc_per_label(bags, Y):
+def _svc_per_label(train, Y, test):
     known = ~np.isnan(Y[:, 0])
-    return OneVsRestClassifier(SVC()).fit(bags.X[known], Y[known])
+    return OneVsRestClassifier(SVC()).fit(train.X[known], Y[known]).decision_function(test.X)
 
 
 BASELINES = {
-    "mil": _forest(ExtraTreesClassifier),
-    "regression": _forest(ExtraTreesRegressor),
-    "miml": _forest(ExtraTreesClassifier),
-    "llp": _em,
-    "multilabel": _svc_per_label,
-    "transfer": _svc_per_label,
+    "extra trees": partial(extra_trees, n_jobs=-1),
+    "MI-SVM loop": partial(_each_class, partial(_looped, fit_bag_loop)),
+    "mi-SVM loop": partial(_each_class, partial(_looped, fit_instance_loop)),
+    "NumPy set kernel": set_kernel,
+    "NumPy MILES": miles,
+    "NumPy Citation-kNN": citation_knn,
+    "set kernel per label": _set_kernel_per_label,
+    "NumPy count likelihood": partial(_each_class, count_likelihood),
+    "alter-pSVM loop": partial(_each_class, alter_psvm),
+    "SVC per label": _svc_per_label,
 }
+
+_OF_FAMILY = {
+    "mil": "extra trees",
+    "regression": "extra trees",
+    "miml": "set kernel per label",
+    "llp": "NumPy count likelihood",
+    "multilabel": "SVC per label",
+    "transfer": "SVC per label",
+}
+_OF_METHOD = {
+    "BagMISVM": "MI-SVM loop",
+    "InstanceMISVM": "mi-SVM loop",
+    "SetKernelSVM": "NumPy set kernel",
+    "MILES": "NumPy MILES",
+    "CitationKNN": "NumPy Citation-kNN",
+    **dict.fromkeys(["AlterPSVM", "BaggedPSVM", "BoostedPSVM", "ConvPSVM"], "alter-pSVM loop"),
+}
+
+
+def baseline_of(name, family):
+    """The key in `BASELINES` for the estimator of this name."""
+    return _OF_METHOD.get(name, _OF_FAMILY[family])

@@ -16,10 +16,10 @@ SHAPES = {
 }
 
 
-def make_problem(family, shape, scale):
-    """Bags and their y. Some instances show a class or label, each by a shift on a feature of its own."""
+def make_problem(family, shape, scale, seed=0):
+    """Bags, their y, and the truth. Some instances show a class or label, each on a feature of its own."""
     n_bags, size, n_features, n_outputs, n_tasks = SHAPES[shape](scale)
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     if family in ("multilabel", "transfer"):
         n_bags, size = n_bags * size, 1
     classes = np.arange(n_bags) % n_outputs
@@ -41,9 +41,29 @@ def make_problem(family, shape, scale):
     bags = Bags.from_rows(X, bag)
     if family in ("mil", "regression"):
         bags = replace(bags, tasks=np.arange(n_bags) // n_outputs % n_tasks if n_tasks > 1 else None)
-        return bags, classes if family == "mil" else classes + rng.normal(0, 0.1, n_bags)
+        y = classes if family == "mil" else classes + rng.normal(0, 0.1, n_bags)
+        return bags, y, y
     if family == "llp":
-        return bags, bags.with_features(shown).pool()
-    if family == "transfer":
-        Y[::5] = np.nan
-    return bags, Y
+        return bags, bags.with_features(shown).pool(), shown.argmax(axis=1)
+    unlabelled = (np.arange(n_bags) % 5 == 0) & (family == "transfer")
+    return bags, np.where(unlabelled[:, None], np.nan, Y), Y
+
+
+def make_raw_problem(name, scale, seed=0):
+    """The same for a network that takes pictures or texts: 100 bags of 8 to a unit of scale."""
+    rng = np.random.default_rng(seed)
+    classes = np.arange(100 * scale) % 2
+    shown = (classes[:, None] * (rng.random((len(classes), 8)) < 0.7)).ravel()
+    bag = np.arange(len(shown)) // 8
+    if name == "TextCNN":
+        words = rng.integers(5000, size=(len(shown), 40))
+        words[:, :5] = 10 * shown[:, None] + rng.integers(10, size=(len(shown), 5))
+        texts = [" ".join(f"w{word}" for word in row) for row in rng.permuted(words, axis=1)]
+        bags = Bags.from_rows(texts, bag)
+        return bags, np.bincount(bag, shown) / 8, shown
+    pictures = rng.integers(0, 200, (len(shown), 16, 16, 3), dtype=np.uint8)
+    pictures[shown == 1, 4:6] = 255
+    if name == "MtMiCNN":
+        return Bags.from_rows(pictures, bag), classes, classes
+    Y = np.eye(2)[shown]
+    return Bags.of_single_rows(pictures), np.where(bag[:, None] % 5 == 0, np.nan, Y), Y

@@ -1,24 +1,29 @@
 """What a competent user writes with NumPy and scikit-learn. Each is `f(train, y, test)` -> predictions."""
 
 import numpy as np
+from scipy import sparse
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, LinearSVC
+from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 
 def standardised(train, test):
-    scaler = StandardScaler().fit(train.X)
+    scaler = StandardScaler(with_mean=not sparse.issparse(train.X)).fit(train.X)
     return [bags.with_features(scaler.transform(bags.X)) for bags in (train, test)]
 
 
-def extra_trees(train, y, test):
-    """Mean, minimum and maximum, and 500 extra trees."""
+def extra_trees(train, y, test, n_jobs=None):
+    """Mean, minimum and maximum (of sparse rows, only the mean), and 500 extra trees."""
 
     def statistics(bags):
-        return np.array([np.concatenate([bag.mean(0), bag.min(0), bag.max(0)]) for bag in bags])
+        if sparse.issparse(bags.X):
+            return bags.pool()
+        extremes = (pick.reduceat(bags.X, bags.offsets[:-1]) for pick in (np.minimum, np.maximum))
+        return np.hstack([bags.pool(), *extremes])
 
-    forest = (ExtraTreesRegressor if y.dtype.kind == "f" else ExtraTreesClassifier)(500, random_state=0)
-    return forest.fit(statistics(train), y).predict(statistics(test))
+    kind = ExtraTreesRegressor if y.dtype.kind == "f" else ExtraTreesClassifier
+    return kind(500, n_jobs=n_jobs, random_state=0).fit(statistics(train), y).predict(statistics(test))
 
 
 def set_kernel(train, y, test):
@@ -54,13 +59,13 @@ def citation_knn(train, y, test):
     among, to_train = (_pooled(np.minimum, _squared_distances(b.X, train.X), b, train) for b in (train, test))
     cites = to_train <= np.sort(among, axis=1)[:, 4]
     referenced = to_train <= np.sort(to_train, axis=1)[:, [1]]
-    return ((1 * cites + referenced) @ (2 * y - 1) > 0).astype(int)
+    return ((1.0 * cites + referenced) @ np.eye(y.max() + 1)[y]).argmax(axis=1)
 
 
 def _squared_distances(A, B):
-    distances = (-2 * A) @ B.T
-    distances += np.vecdot(A, A)[:, None]
-    distances += np.vecdot(B, B)
+    distances = safe_sparse_dot(-2 * A, B.T, dense_output=True)
+    distances += row_norms(A, squared=True)[:, None]
+    distances += row_norms(B, squared=True)
     return distances
 
 

@@ -1,6 +1,7 @@
 """What a competent user writes in twenty lines of scikit-learn."""
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.multiclass import OneVsRestClassifier
@@ -12,9 +13,10 @@ class SetKernelSVC(BaseEstimator):
     """The normalised set kernel and one SVC per label. Counts get rows of length 1, others z-scores."""
 
     def fit(self, bags, Y):
-        self.scaler_ = None if np.mean(bags.X == 0) > 0.5 else StandardScaler().fit(bags.X)
+        holds_counts = sparse.issparse(bags.X) or np.mean(bags.X == 0) > 0.5
+        self.scaler_ = None if holds_counts else StandardScaler().fit(bags.X)
         self.bags_ = self._scaled(bags)
-        self.gamma_ = 1 / self.bags_.X.var(axis=0).sum()
+        self.gamma_ = 1 / StandardScaler(with_mean=False).fit(self.bags_.X).var_.sum()
         gram = self._means(self.bags_, self.bags_)
         self.lengths_ = np.sqrt(gram.diagonal())
         gram = gram / np.outer(self.lengths_, self.lengths_)

@@ -4,6 +4,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from bagwise.core.blocks import stack_rows
+
 
 def _best_per_bag(scores, offsets):
     return np.array([a + scores[a:b].argmax() for a, b in pairwise(offsets)])
@@ -16,10 +18,10 @@ def _split(bags, y):
 
 def fit_bag_loop(svm, bags, y, max_iter=50):
     positives, offsets, negatives = _split(bags, y)
-    witnesses = np.add.reduceat(positives, offsets[:-1]) / np.diff(offsets)[:, None]
-    labels, chosen = np.r_[np.ones(len(witnesses)), np.zeros(len(negatives))], None
+    witnesses = bags[y == 1].pool()
+    labels, chosen = np.r_[np.ones(witnesses.shape[0]), np.zeros(negatives.shape[0])], None
     for _ in range(max_iter):
-        svm.fit(np.vstack([witnesses, negatives]), labels)
+        svm.fit(stack_rows([witnesses, negatives]), labels)
         best = _best_per_bag(svm.decision_function(positives), offsets)
         if np.array_equal(best, chosen):
             break
@@ -29,9 +31,9 @@ def fit_bag_loop(svm, bags, y, max_iter=50):
 
 def fit_instance_loop(svm, bags, y, max_iter=50):
     positives, offsets, negatives = _split(bags, y)
-    X, labels = np.vstack([positives, negatives]), np.ones(len(positives))
+    X, labels = stack_rows([positives, negatives]), np.ones(positives.shape[0])
     for _ in range(max_iter):
-        scores = svm.fit(X, np.r_[labels, np.zeros(len(negatives))]).decision_function(positives)
+        scores = svm.fit(X, np.r_[labels, np.zeros(negatives.shape[0])]).decision_function(positives)
         relabelled = (scores > 0).astype(float)
         relabelled[_best_per_bag(scores, offsets)] = 1
         if np.array_equal(relabelled, labels):
@@ -40,5 +42,9 @@ def fit_instance_loop(svm, bags, y, max_iter=50):
     return svm
 
 
+def score_loop(svm, bags):
+    return np.maximum.reduceat(svm.decision_function(bags.X), bags.offsets[:-1])
+
+
 def predict_loop(svm, bags):
-    return (np.maximum.reduceat(svm.decision_function(bags.X), bags.offsets[:-1]) > 0).astype(int)
+    return (score_loop(svm, bags) > 0).astype(int)

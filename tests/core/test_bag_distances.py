@@ -6,15 +6,16 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from bagwise import Bags
-from bagwise.core import bag_distances
-from bagwise.core.bag_distances import hausdorff_distances, nearest_distances, set_kernel
+from bagwise.core import tiles
+from bagwise.core.bag_distances import hausdorff_distances, nearest_distances
+from bagwise.core.set_kernels import set_kernel
 from benchmarks.harness import peak_bytes
 
 
 @pytest.fixture(params=[np.asarray, sparse.csr_array])
 def pair(request, monkeypatch):
     """Two lists of bags and their `Bags`, with tiles so small that some bags span several."""
-    monkeypatch.setattr(bag_distances, "TILE_ROWS", 7)
+    monkeypatch.setattr(tiles, "TILE_ROWS", 7)
     rng = np.random.default_rng(0)
     lists = [[rng.normal(size=(n, 3)) for n in sizes] for sizes in ([1, 3, 2, 17, 7, 1, 4], [9, 2, 2, 15])]
     return *lists, *(Bags.from_list(map(request.param, bags)) for bags in lists)

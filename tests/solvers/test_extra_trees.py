@@ -5,7 +5,8 @@ from sklearn.datasets import make_friedman1
 from sklearn.ensemble import ExtraTreesRegressor
 
 from bagwise import InputError
-from bagwise.solvers.extra_trees import TreeGrower, predict_forest
+from bagwise.solvers.extra_trees import TreeGrower
+from bagwise.solvers.forests import predict_forest
 
 X, y = make_friedman1(400, random_state=0)
 X[X < 0.2] = 0

@@ -11,8 +11,9 @@ import numpy as np
 from bagwise.core.alignment import align_labels
 from bagwise.core.blocks import Block, Matrix, as_block, block_kind, stack_rows, take_rows
 from bagwise.core.errors import InputError, listed, quoted
+from bagwise.core.kernels import narrowed
 from bagwise.core.keys import as_keys, factorize, is_missing
-from bagwise.core.segments import offsets_of, segment_rows, spread, weighted_sums
+from bagwise.core.segments import offsets_of, segment_rows, segment_sum, spread, weighted_sums
 
 MAIN_VIEW = "features"
 
@@ -147,6 +148,14 @@ class Bags:
         return spread(np.arange(len(self)), self.offsets)
 
     @property
+    def row_shares(self) -> np.ndarray:
+        """Each stored row's part of its bag, by weight. The rows of a bag with no weight count equally."""
+        if self.weights is None:
+            return spread(1.0 / self.sizes, self.offsets)
+        weights = self.weights + spread(segment_sum(self.weights, self.offsets) == 0, self.offsets)
+        return weights / spread(segment_sum(weights, self.offsets), self.offsets)
+
+    @property
     def shape(self) -> tuple[int, int]:
         """Bags by features; a text counts as one feature."""
         return len(self), sum(int(np.prod(block.shape[1:])) for block in self.blocks.values())
@@ -205,6 +214,10 @@ class Bags:
         facts = self._taken(self.bag_index, "ids", "tasks", "groups")
         offsets = np.arange(self.n_instances + 1)
         return replace(self, offsets=offsets, totals=None, weights=None, positions=None, **facts)
+
+    def narrowed(self) -> Bags:
+        """The same bags in float32 if they are many, and that precision is enough for their distances."""
+        return replace(self, blocks={view: narrowed(block) for view, block in self.blocks.items()})
 
     def align(self, y: Any) -> np.ndarray:
         """Put labels keyed by bag id (a mapping, or a pandas index) into the order of the bags."""

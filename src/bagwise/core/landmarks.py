@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy.linalg import lapack
 
 from bagwise.core.blocks import Matrix
+from bagwise.core.factorising import pivoted_inverse_root
 from bagwise.core.kernels import RowDistances, rbf_product
 from bagwise.core.ordering import Seed, shuffled_rows
 
@@ -30,8 +30,5 @@ def landmark_basis(landmarks: Matrix, gamma: float) -> tuple[Matrix, np.ndarray]
     """The `basis` and `whitening` of `landmark_features`, for rows that are mapped later."""
     gram = RowDistances(landmarks.astype(np.float64)).rbf(None, gamma)
     # Whitening magnifies rounding, so float32 keeps fewer directions.
-    factor, pivots, rank, _ = lapack.dpstrf(
-        gram.T, tol=1e-4 if landmarks.dtype == np.float32 else 1e-9, overwrite_a=1
-    )
-    whitening, _ = lapack.dtrtri(np.triu(factor[:rank, :rank]))
-    return landmarks[pivots[:rank] - 1], whitening
+    kept, whitening = pivoted_inverse_root(gram, 1e-4 if landmarks.dtype == np.float32 else 1e-9)
+    return landmarks[kept], whitening

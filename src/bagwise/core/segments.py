@@ -7,6 +7,8 @@ from scipy import sparse
 
 from bagwise.core.blocks import Matrix
 
+_FEWEST_COMPILED = 20_000  # values; fewer are not worth importing numba for
+
 
 def offsets_of(sizes: np.ndarray) -> np.ndarray:
     """The offsets of bags of these sizes."""
@@ -28,7 +30,7 @@ def segment_rows(offsets: np.ndarray, bags: np.ndarray) -> tuple[np.ndarray, np.
 
 def segment_sum(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """The sum of each bag's rows."""
-    return np.add.reduceat(values, offsets[:-1], axis=0)
+    return _reduced(np.add, values, offsets)
 
 
 def segment_mean(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
@@ -39,12 +41,12 @@ def segment_mean(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
 
 def segment_max(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """The maximum of each bag's rows."""
-    return np.maximum.reduceat(values, offsets[:-1], axis=0)
+    return _reduced(np.maximum, values, offsets)
 
 
 def segment_min(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """The minimum of each bag's rows."""
-    return np.minimum.reduceat(values, offsets[:-1], axis=0)
+    return _reduced(np.minimum, values, offsets)
 
 
 def segment_argmax(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
@@ -68,3 +70,16 @@ def weighted_sums(X: Matrix, offsets: np.ndarray, weights: np.ndarray) -> Matrix
         shape=(len(offsets) - 1, n_rows),
     )
     return pooling @ X
+
+
+def _reduced(operation: np.ufunc, values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    if (
+        values.size < _FEWEST_COMPILED
+        or values.ndim != 2
+        or values.shape[1] < 2
+        or values.dtype.char not in "fd"
+    ):
+        return operation.reduceat(values, offsets[:-1], axis=0)
+    from bagwise.core.segment_loops import reduce_rows
+
+    return reduce_rows(operation, values, offsets)

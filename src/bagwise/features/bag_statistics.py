@@ -11,13 +11,12 @@ from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from bagwise.core.bag_distances import instance_shares
 from bagwise.core.bags import Bags
 from bagwise.core.base import BagEstimator
 from bagwise.core.blocks import Matrix, stack_columns
 from bagwise.core.errors import InputError
 from bagwise.core.params import check_choice
-from bagwise.core.segments import spread
+from bagwise.core.segments import segment_max, segment_min, spread
 from bagwise.core.validation import check_bags
 
 
@@ -84,7 +83,7 @@ def _statistic(bags: Bags, name: str) -> Matrix:
     if name in ("sum", "size"):
         counted = bags if name == "sum" else bags.with_features(np.ones((bags.n_instances, 1), bags.X.dtype))
         return counted.pool(np.ones(bags.n_instances) if bags.weights is None else bags.weights)
-    shares = instance_shares(bags)
+    shares = bags.row_shares
     mean = bags.pool(shares)
     if name == "mean":
         return mean
@@ -95,7 +94,7 @@ def _statistic(bags: Bags, name: str) -> Matrix:
 
 def _extreme(bags: Bags, pick: np.ufunc) -> Matrix:
     if not sparse.issparse(bags.X):
-        return pick.reduceat(bags.X, bags.offsets[:-1], axis=0)
+        return (segment_min if pick is np.minimum else segment_max)(bags.X, bags.offsets)
     cells = bags.X.tocsc().tocoo()  # column by column, and so bag by bag within a column
     owners = bags.bag_index[cells.row]
     starts = np.flatnonzero(np.diff(cells.col.astype(np.int64) * len(bags) + owners, prepend=-1))

@@ -21,7 +21,7 @@ from bagwise.core.passes import head_of, lazily
 from bagwise.core.segments import segment_sum
 from bagwise.core.validation import as_bags, check_bags
 from bagwise.features.table_encoder import TableEncoder
-from bagwise.llp.shares import check_shares, occupied, row_shares
+from bagwise.llp.shares import check_shares, occupied
 from bagwise.llp.text_views import TextViews
 
 SAMPLE_ROWS = 200_000  # on more rows, vocabularies, settings and start values come from a sample of bags
@@ -56,7 +56,7 @@ class ProportionEstimator(RegressorMixin, BagScorer):
     def predict(self, X: Any) -> np.ndarray:
         """The expected shares of each bag, shaped like the `y` given to `fit`."""
         bags = check_bags(self, X, reset=False)
-        shares = segment_sum(self._probabilities(bags) * row_shares(bags)[:, None], bags.offsets).clip(0, 1)
+        shares = segment_sum(self._probabilities(bags) * bags.row_shares[:, None], bags.offsets).clip(0, 1)
         return shares[:, 1] if self.one_share_ else shares
 
     def predict_proba_instances(self, X: Any) -> np.ndarray:

@@ -10,7 +10,6 @@ from bagwise.core.ordering import Seed
 from bagwise.core.params import check_number
 from bagwise.core.passes import map_bags
 from bagwise.llp.margin import MarginEstimator, against_the_rest
-from bagwise.llp.shares import row_shares
 from bagwise.solvers.count_totals import Totals
 from bagwise.solvers.svm import DualProblem, LinearSpace
 
@@ -70,7 +69,7 @@ class InvCal(MarginEstimator):
 
 def weighted_means(bags: Bags) -> Matrix:
     """Each bag's mean row, under the rows' weights."""
-    return bags.pool(row_shares(bags))
+    return bags.pool(bags.row_shares)
 
 
 def logit_targets(share: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -10,7 +10,6 @@ from bagwise.core.bags import Bags
 from bagwise.core.errors import InputError, quoted
 from bagwise.core.keys import is_missing
 from bagwise.core.passes import head_of
-from bagwise.core.segments import segment_sum
 from bagwise.core.targets import check_targets
 from bagwise.solvers.count_totals import weight_sums
 
@@ -69,9 +68,3 @@ def occupied(bags: Bags) -> np.ndarray:
     if not marks.any():
         raise InputError("Every bag has a weight or total of zero.")
     return marks
-
-
-def row_shares(bags: Bags) -> np.ndarray:
-    """Each row's part of its bag; the rows of a bag with no weight count equally."""
-    weights = np.ones(bags.n_instances) if bags.weights is None else bags.weights + 1e-200
-    return weights / segment_sum(weights, bags.offsets)[bags.bag_index]

@@ -18,7 +18,6 @@ from bagwise.core.passes import lazily, map_bags
 from bagwise.core.segments import segment_rows, segment_sum
 from bagwise.llp.invcal import weighted_means
 from bagwise.llp.margin import against_the_rest
-from bagwise.llp.shares import row_shares
 from bagwise.llp.uncertain_regression import UncertainRegression
 from bagwise.model_selection.folds import Fold
 from bagwise.solvers.count_calibration import calibrate
@@ -124,4 +123,4 @@ def _pool(bags: Bags, references: Matrix) -> tuple[Matrix, np.ndarray]:
     to_references, squares = RowDistances(references), np.empty(bags.n_instances)
     for rows in row_blocks(bags.n_instances, references.shape[0]):
         squares[rows] = np.sort(to_references.squared(bags.X[rows]))[:, :_N_NEIGHBOURS].mean(axis=1)
-    return weighted_means(bags), np.sqrt(segment_sum(row_shares(bags) ** 2 * squares, bags.offsets))
+    return weighted_means(bags), np.sqrt(segment_sum(bags.row_shares**2 * squares, bags.offsets))

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from bagwise.core.bag_distances import Hausdorff, hausdorff_distances, narrowed
+from bagwise.core.bag_distances import Hausdorff, hausdorff_distances
 from bagwise.core.bags import Bags
+from bagwise.core.calibration import fit_sharpness
 from bagwise.core.classifier import BagClassifier
-from bagwise.core.kernels import row_blocks, total_variance
+from bagwise.core.kernels import BLOCK_VALUES, row_blocks, total_variance
 from bagwise.core.keys import factorize
+from bagwise.core.ordering import shuffled_bags
 from bagwise.core.params import check_choice, check_number
 
 
@@ -52,11 +53,11 @@ class CitationKNN(BagClassifier):
         self.distance = distance
         self.class_weight = class_weight
 
-    def _fit(self, bags: Bags, codes: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    def _fit(self, bags: Bags, codes: np.ndarray, weights: np.ndarray) -> None:
         check_number("n_references", self.n_references, whole=True)
         check_number("n_citers", self.n_citers, whole=True, zero=True)
         check_choice("distance", self.distance, "minimal", "maximal", "average")
-        bags = narrowed(bags)
+        bags = bags.narrowed()
         self.instances_, self.offsets_ = bags.X.copy(), bags.offsets
         self.votes_ = np.eye(len(self.classes_))[codes]
         self.log_weights_ = np.log(np.bincount(codes, weights) / np.bincount(codes))
@@ -66,16 +67,19 @@ class CitationKNN(BagClassifier):
         units = np.arange(len(bags)) if bags.groups is None else factorize(bags.groups)[1]
         units = units if units.any() else np.arange(len(bags))
 
-        def to_others() -> Iterator[tuple[slice, np.ndarray]]:
-            for rows in row_blocks(len(bags), len(bags)):
-                whole = rows == slice(0, len(bags))
-                distances = hausdorff_distances(bags[rows], None if whole else bags, self.distance)
-                yield rows, np.where(units[rows, None] == units, np.inf, distances)
-
-        kept = list(to_others()) if len(bags) <= 4000 else None  # else computed twice, in bounded memory
-        for rows, distances in (kept or to_others()) if self.n_citers else ():
-            self.reach_[rows] = _kth_smallest(distances, self.n_citers)
-        return np.concatenate([self._vote(distances) for _, distances in kept or to_others()])
+        # The probabilities are calibrated on as many bags as leave room to keep their distances.
+        tested, kept = np.zeros(len(bags), dtype=bool), []
+        tested[shuffled_bags(bags, 0)[: max(200, BLOCK_VALUES * 2 // len(bags))]] = True
+        for rows in row_blocks(len(bags), len(bags) // 2):
+            whole = rows == slice(0, len(bags))
+            distances = hausdorff_distances(bags[rows], None if whole else bags, self.distance)
+            distances[units[rows, None] == units] = np.inf
+            if self.n_citers:
+                self.reach_[rows] = _kth_smallest(distances, self.n_citers)
+            kept.append(distances[tested[rows]])
+        self.sharpness_ = fit_sharpness(
+            np.concatenate(list(map(self._vote, kept))), codes[tested], weights[tested]
+        )
 
     def _bag_scores(self, bags: Bags) -> np.ndarray:
         known = Bags({"features": self.instances_}, self.offsets_, np.arange(len(self.votes_)))
@@ -86,12 +90,17 @@ class CitationKNN(BagClassifier):
         )
 
     def _vote(self, distances: np.ndarray) -> np.ndarray:
-        def among_nearest(k: int) -> np.ndarray:
-            return distances <= _kth_smallest(distances, k)[:, None] + self.rounding_
-
-        cites = distances <= self.reach_ + self.rounding_
-        ballots = 1.0 * among_nearest(self.n_references) + cites + 0.5 * among_nearest(1)
-        votes = np.log1p(ballots @ self.votes_) + self.log_weights_
+        reaches = (
+            _kth_smallest(distances, self.n_references)[:, None],
+            self.reach_,
+            distances.min(axis=1, keepdims=True),
+        )
+        references, citers, nearest = (
+            (distances <= (reach + self.rounding_).astype(distances.dtype)).astype(np.float32)
+            @ self.votes_.astype(np.float32)
+            for reach in reaches
+        )
+        votes = np.log1p(references + citers + 0.5 * nearest, dtype=np.float64) + self.log_weights_
         return votes[:, 1] - votes[:, 0] if votes.shape[1] == 2 else votes
 
 

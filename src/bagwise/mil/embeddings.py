@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from bagwise.core.bag_distances import nearest_distances, set_kernel
+from bagwise.core.bag_distances import nearest_distances
 from bagwise.core.bags import Bags
 from bagwise.core.blocks import Matrix
+from bagwise.core.set_kernels import set_kernel
 
 
 def mean_embedding(bags: Bags, basis: Matrix, whitening: np.ndarray, gamma: float) -> np.ndarray:
@@ -18,4 +19,6 @@ def mean_embedding(bags: Bags, basis: Matrix, whitening: np.ndarray, gamma: floa
 
 def nearest_similarity(bags: Bags, landmarks: Matrix, gamma: float) -> np.ndarray:
     """The RBF value between each landmark and its nearest instance in each bag: bags by landmarks."""
-    return np.exp(-np.minimum(gamma * nearest_distances(bags, landmarks), 60))
+    values = nearest_distances(bags, landmarks)
+    values *= -gamma
+    return np.exp(np.maximum(values, -60, out=values), out=values)

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from bagwise.core.bag_distances import instance_shares, narrowed, set_kernel, set_lengths, tile_pairs
 from bagwise.core.bags import Bags
 from bagwise.core.classifier import BagClassifier
 from bagwise.core.kernels import rbf_product, resolve_gamma
@@ -15,6 +14,8 @@ from bagwise.core.landmarks import choose_landmarks, landmark_basis
 from bagwise.core.ordering import Seed
 from bagwise.core.params import check_choice, check_number
 from bagwise.core.segments import segment_mean, segment_sum, spread
+from bagwise.core.set_kernels import set_kernel, set_lengths
+from bagwise.core.tiles import tile_pairs
 from bagwise.mil.embeddings import mean_embedding
 from bagwise.mil.misvm_base import MOST_EXACT_INSTANCES
 from bagwise.mil.scores import squeezed
@@ -74,7 +75,7 @@ class SetKernelSVM(BagClassifier):
         check_number("gamma", self.gamma, also=("scale",))
         check_number("n_landmarks", self.n_landmarks, whole=True)
         self.gamma_ = resolve_gamma(self.gamma, bags.X)
-        bags = self._weighted(narrowed(bags))
+        bags = self._weighted(bags.narrowed())
         space: GramSpace | LinearSpace
         if bags.n_instances <= MOST_EXACT_INSTANCES and len(bags) <= _MOST_EXACT_BAGS:
             gram = set_kernel(bags, gamma=self.gamma_, normalize=False)
@@ -93,7 +94,7 @@ class SetKernelSVM(BagClassifier):
         self.coef_ = np.column_stack([solution.coef[0] for solution in solutions])
         self.intercept_ = np.array([solution.bias[0] for solution in solutions])
         if self.whitening_ is None:  # spread each bag's coefficient over its instances
-            coef = spread(self.coef_ / lengths[:, None], bags.offsets) * instance_shares(bags)[:, None]
+            coef = spread(self.coef_ / lengths[:, None], bags.offsets) * bags.row_shares[:, None]
             support = np.union1d(np.nonzero(coef)[0], [0])
             self.basis_, self.coef_ = bags.X[support], coef[support]
 
@@ -106,7 +107,7 @@ class SetKernelSVM(BagClassifier):
     def _bag_scores(self, bags: Bags) -> np.ndarray:
         bags = self._weighted(bags)
         if self.whitening_ is None:
-            votes = rbf_product(bags.X, self.basis_, self.gamma_, self.coef_) * instance_shares(bags)[:, None]
+            votes = rbf_product(bags.X, self.basis_, self.gamma_, self.coef_) * bags.row_shares[:, None]
             scores = segment_sum(votes, bags.offsets) / set_lengths(bags, np.array([self.gamma_])).T
         else:
             scores = mean_embedding(bags, self.basis_, self.whitening_, self.gamma_) @ self.coef_
@@ -119,7 +120,7 @@ class SetKernelSVM(BagClassifier):
     def _weighted(self, bags: Bags) -> Bags:
         if self.kernel == "set":
             return bags
-        return replace(bags, weights=instance_shares(bags) / _count_neighbours(bags, self.gamma_))
+        return replace(bags, weights=bags.row_shares / _count_neighbours(bags, self.gamma_))
 
 
 def _count_neighbours(bags: Bags, gamma: float) -> np.ndarray:

@@ -17,13 +17,14 @@ from typing import Any
 import numpy as np
 from sklearn.preprocessing import normalize
 
-from bagwise.core.bag_distances import nearest_distances, set_kernel
+from bagwise.core.bag_distances import nearest_distances
 from bagwise.core.bags import Bags
 from bagwise.core.blocks import Matrix
+from bagwise.core.factorising import inverse_root
 from bagwise.core.kernels import RowDistances, row_blocks
 from bagwise.core.landmarks import choose_landmarks
+from bagwise.core.set_kernels import set_kernel
 from bagwise.features.bag_statistics import bag_statistics
-from bagwise.solvers.held_out_ridge import inverse_root
 
 type Description = dict[str, Any]
 

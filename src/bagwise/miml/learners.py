@@ -11,11 +11,12 @@ from scipy.special import logit
 
 from bagwise.core.bags import Bags
 from bagwise.core.blocks import Matrix
+from bagwise.core.factorising import inverse_root
 from bagwise.core.kernels import RowDistances, row_blocks, squared_norms, total_variance
 from bagwise.core.passes import in_memory, map_bags
 from bagwise.miml.descriptions import Description, describe, fit_description
 from bagwise.miml.trees import fit_trees, tree_scores
-from bagwise.solvers.held_out_ridge import inverse_root, known_patterns, ridge_on_features, ridge_on_gram
+from bagwise.solvers.held_out_ridge import known_patterns, ridge_on_features, ridge_on_gram
 from bagwise.solvers.pooled_logistic import fit_pooled_logistic, pooled_logits
 
 type Learner = dict[str, Any]

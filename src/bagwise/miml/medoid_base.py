@@ -39,4 +39,5 @@ class MedoidModel(MultiLabelClassifier):
 
     def _distances_to_medoids(self, bags: Bags) -> np.ndarray:
         owners = spread(np.arange(len(self.medoid_ids_)), self.medoid_offsets_)
+        bags = bags.with_features(bags.X.astype(self.medoid_rows_.dtype, copy=False))
         return hausdorff_distances(bags, Bags.from_rows(self.medoid_rows_, owners), self._distance)

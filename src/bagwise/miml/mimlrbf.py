@@ -64,7 +64,7 @@ class MIMLRBF(MedoidModel):
         self._check_ratio()
         check_number("width", self.width)
         check_number("alpha", self.alpha)
-        order = shuffled_bags(bags, self.random_state)
+        order, bags = shuffled_bags(bags, self.random_state), bags.narrowed()
         sample = order[np.argsort(~Y[order].any(axis=1), kind="stable")[:MOST_CLUSTERED]]  # labelled first
         distances = hausdorff_distances(bags[sample], kind=self._distance)
         per_label = [

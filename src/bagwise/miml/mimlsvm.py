@@ -67,7 +67,7 @@ class MIMLSVM(MedoidModel):
     def _fit(self, bags: Bags, Y: np.ndarray) -> np.ndarray:
         self._check_ratio()
         check_number("C", self.C, also=("auto",))
-        order = shuffled_bags(bags, self.random_state)
+        order, bags = shuffled_bags(bags, self.random_state), bags.narrowed()
         sample = bags[order[:MOST_CLUSTERED]]
         distances = hausdorff_distances(sample, kind=self._distance)
         medoids = k_medoids(distances, self._n_medoids(len(sample)))

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
+from bagwise.core.factorising import unthreaded
 from bagwise.miml.learners import Problem
 from bagwise.model_selection import blend
 from bagwise.solvers.pooled_logistic import fit_pooled_logistic
@@ -52,7 +53,8 @@ def fit_link(scores: np.ndarray, problem: Problem, loss: LogLoss) -> np.ndarray:
 
     bounds = [(0.01, None), (0, None), (None, None), (None, None)]
     start = np.array([0.5, 0.5, 0.0, logit(loss.wanted.mean())])
-    weights = minimize(objective, start, jac=True, bounds=bounds, tol=1e-7).x / units
+    with unthreaded():
+        weights = minimize(objective, start, jac=True, bounds=bounds, tol=1e-7).x / units
     weights[-1] -= centre @ weights
     return weights
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from bagwise.core.bag_distances import instance_shares
 from bagwise.core.bags import Bags
 from bagwise.core.segments import segment_max, segment_mean, spread
 from bagwise.miml.scalings import label_correlations
-from bagwise.solvers.extra_trees import TreeGrower, join_forests, predict_forest
+from bagwise.solvers.extra_trees import TreeGrower
+from bagwise.solvers.forests import join_forests, predict_forest
 
 _MOST_COLUMNS = 128
 _MASK_SCALE = 1e-3  # small enough that the splits ignore which labels are known
@@ -40,7 +40,7 @@ def fit_trees(
             int(np.clip(4e6 / cells, 8, 40)),
             rng,
             rows=np.flatnonzero(spread(~out, bags.offsets)),
-            weights=instance_shares(bags),
+            weights=bags.row_shares,
             max_features=int(np.clip(len(columns) / 3, 1, 16)),
             min_split=max(5, cells // 6000),  # bounds the size of the model
             max_rows=most_rows,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from bagwise.core.bags import Bags
-from bagwise.core.kernels import rbf_product, resolve_gamma
+from bagwise.core.kernels import narrowed, rbf_product, resolve_gamma
 from bagwise.core.params import check_choice, check_number
 from bagwise.core.progress import track
 from bagwise.features.bag_statistics import bag_statistics
@@ -50,7 +50,7 @@ class MLSVM(MultiLabelClassifier):
         check_choice("kernel", self.kernel, "rbf", "linear")
         check_number("gamma", self.gamma, also=("scale",))
         X, linear = bag_statistics(bags, ["mean"]), self.kernel == "linear"
-        self.gamma_ = resolve_gamma(self.gamma, X)
+        X, self.gamma_ = X if linear else narrowed(X), resolve_gamma(self.gamma, X)
         space = LinearSpace(X) if linear else KernelSpace(X, self.gamma_)
         coef = np.zeros((X.shape[1] if linear else len(bags), Y.shape[1]))
         self.intercept_ = np.where((Y == 1).any(axis=0), 1.0, -1.0)  # stays for a label that never varies

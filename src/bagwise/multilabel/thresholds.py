@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy import linalg
+
+from bagwise.core.factorising import solve_positive
 
 
 def best_cuts(scores: np.ndarray, Y: np.ndarray) -> np.ndarray:
@@ -44,7 +45,7 @@ def fit_threshold(scores: np.ndarray, Y: np.ndarray) -> np.ndarray:
     centred = scores - mean
     ridge = 0.1 * centred.var(axis=0).sum() or 1.0
     gram = centred.T @ centred + ridge * np.eye(len(mean))
-    weights = linalg.solve(gram, centred.T @ (cuts - cuts.mean()), assume_a="pos")
+    weights = solve_positive(gram, centred.T @ (cuts - cuts.mean()))
     return np.append(weights, cuts.mean() - mean @ weights)
 
 

@@ -9,27 +9,32 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import lru_cache
 
 import numpy as np
-from scipy import linalg
+
+from bagwise.core.factorising import inverse_root, solve_positive
 
 type Solved = tuple[np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True)
 class RidgeFit:
-    """The coefficients, the held-out predictions (fitted ones where a target is unknown) and the penalty."""
+    """The coefficients, the held-out predictions (fitted ones where a target is unknown) and the penalty.
+
+    `error` is the sum of the squared held-out errors.
+    """
 
     coef: np.ndarray
     held_out: np.ndarray
     penalty: float
+    error: float
 
 
 def ridge_on_gram(
     gram: np.ndarray, targets: np.ndarray, fold: np.ndarray, penalties: Sequence[float]
 ) -> RidgeFit:
-    """Solve on a whole kernel matrix. Rising `penalties` are tried until the held-out error rises too."""
+    """Solve on a whole kernel matrix. `penalties` are tried in turn until the held-out error rises."""
 
     def solve(rows: np.ndarray, y: np.ndarray, penalty: float) -> Solved:
         system = gram.copy() if len(rows) == len(gram) else gram[np.ix_(rows, rows)]
@@ -47,29 +52,35 @@ def ridge_on_gram(
 
 
 def ridge_on_features(
-    features: np.ndarray, targets: np.ndarray, fold: np.ndarray, penalties: Sequence[float]
+    features: np.ndarray,
+    targets: np.ndarray,
+    fold: np.ndarray,
+    penalties: Sequence[float],
+    metric: np.ndarray | None = None,
 ) -> RidgeFit:
-    """The same on explicit features, in time linear in the number of rows."""
+    """The same on explicit features, in time linear in the number of rows. ‖f‖² is ``w @ metric @ w``."""
+    metric = np.eye(features.shape[1], dtype=features.dtype) if metric is None else metric
+
+    @lru_cache(maxsize=1)  # so all penalties share them where all labels are known on the same rows
+    def squares_of(rows: bytes) -> list[np.ndarray]:
+        numbers = np.frombuffer(rows, np.intp)
+        blocks = (features[numbers[part]] for part in _folds(fold[numbers]))
+        return [block.T @ block for block in blocks]
 
     def solve(rows: np.ndarray, y: np.ndarray, penalty: float) -> Solved:
-        parts = _folds(fold[rows])
-        blocks = (features[rows[part]] for part in parts)
-        sums = [(block.T @ block, block.T @ y[part]) for block, part in zip(blocks, parts, strict=True)]
-        gram, pull = (reduce(np.add, terms) for terms in zip(*sums, strict=True))
-        gram += penalty * np.eye(len(gram), dtype=gram.dtype)
-        coef, held_out = _solve_positive(gram, pull), np.empty_like(y)
-        for part, (own_gram, own_pull) in zip(parts, sums, strict=True):
-            held_out[part] = features[rows[part]] @ _solve_positive(gram - own_gram, pull - own_pull)
-        return coef, held_out
+        parts, squares, held_out = _folds(fold[rows]), squares_of(rows.tobytes()), np.empty_like(y)
+        gram = penalty * metric
+        for square in squares:
+            gram += square
+        padded = np.zeros((len(features), y.shape[1]), y.dtype)
+        padded[rows] = y
+        pull = features.T @ padded
+        for part, square in zip(parts, squares, strict=True):
+            block = features[rows[part]]
+            held_out[part] = block @ solve_positive(gram - square, pull - block.T @ y[part])
+        return solve_positive(gram, pull), held_out
 
     return _search(solve, features, targets, penalties)
-
-
-def inverse_root(gram: np.ndarray, ridge: float) -> np.ndarray:
-    """An upper triangular R with ``R @ R.T == inv(gram + ridge · I)``. `gram` is overwritten."""
-    gram.flat[:: len(gram) + 1] += ridge
-    factor = linalg.cholesky(gram.T, lower=True, overwrite_a=True, check_finite=False)
-    return linalg.get_lapack_funcs("trtri", [factor])(factor, lower=1, overwrite_c=1)[0].T
 
 
 def known_patterns(targets: np.ndarray) -> Iterator[tuple[np.ndarray, list[int]]]:
@@ -99,13 +110,9 @@ def _search(
         errors.append(np.nansum((held_out - targets) ** 2))
         if errors[-1] > errors[-2]:
             break
-        fits = [RidgeFit(coef, held_out, penalty)]
+        fits = [RidgeFit(coef, held_out, penalty, errors[-1])]
     return fits[0]
 
 
 def _folds(fold: np.ndarray) -> list[np.ndarray]:
     return [np.flatnonzero(fold == number) for number in np.unique(fold)]
-
-
-def _solve_positive(matrix: np.ndarray, right: np.ndarray) -> np.ndarray:
-    return linalg.cho_solve(linalg.cho_factor(matrix.T, check_finite=False), right, check_finite=False)

@@ -8,7 +8,8 @@ from scipy.optimize import brentq
 from bagwise.core.blocks import Matrix
 from bagwise.core.progress import track
 from bagwise.core.segments import segment_mean, spread
-from bagwise.solvers.extra_trees import Forest, TreeGrower, join_forests, predict_forest
+from bagwise.solvers.extra_trees import TreeGrower
+from bagwise.solvers.forests import Forest, join_forests, predict_forest
 
 _LARGEST_STEP = 2.0  # the best step is infinite once a tree has every bag right
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from bagwise.solvers.svm import DualProblem, GramSpace, LinearSpace
 
-_MOST_GRAM_ROWS = 3000
+MOST_GRAM_ROWS = 3000
 
 
 def solve_one_norm_svm(
@@ -24,7 +24,7 @@ def solve_one_norm_svm(
     coef = np.zeros(X.shape[1])
     for _ in range(max_iter):
         scaled = columns * np.sqrt(eta).astype(X.dtype)
-        space = GramSpace(scaled @ scaled.T) if len(X) <= _MOST_GRAM_ROWS else LinearSpace(scaled)
+        space = GramSpace(scaled @ scaled.T) if len(X) <= MOST_GRAM_ROWS else LinearSpace(scaled)
         solution = space.solve(problem, start=alpha, tol=tol)
         alpha, coef[:] = solution.alpha, 0
         coef[active] = eta * ((alpha * signs).astype(X.dtype) @ columns)
@@ -34,5 +34,5 @@ def solve_one_norm_svm(
         if previous - objective < tol * objective or not kept.any():
             break
         if not kept.all():
-            columns, active, eta = columns[:, kept], active[kept], eta[kept]
+            columns, active, eta = columns.compress(kept, axis=1), active[kept], eta[kept]
     return coef, float(solution.bias[0] - centre @ coef)

@@ -12,9 +12,10 @@ from scipy.special import expit
 from bagwise.core.bags import Bags
 from bagwise.core.partitioned import AnyBags
 from bagwise.core.passes import sum_over
-from bagwise.core.segments import segment_max, spread, weighted_sums
+from bagwise.core.segments import spread
 from bagwise.solvers.lbfgs import minimize
 from bagwise.solvers.skinny_products import times, transposed_times
+from bagwise.solvers.soft_pooling import log_sum_exp
 
 _SHARPNESS = {True: 1.0, False: 4.0}  # τ, for log-odds and for standardised numbers
 
@@ -70,9 +71,5 @@ def _loss_and_gradient(
 
 
 def _pool(scores: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each bag's log mean exp, each row's exp relative to its bag's largest (in place), and their sums."""
-    largest = segment_max(scores, offsets)
-    scores -= spread(largest, offsets)
-    odds = np.exp(np.maximum(scores, -30, out=scores), out=scores)
-    sums = weighted_sums(odds, offsets, np.ones(len(odds), odds.dtype))
-    return largest + np.log(sums / np.diff(offsets)[:, None]), odds, sums
+    pooled, odds, sums = log_sum_exp(scores, offsets)
+    return pooled - np.log(np.diff(offsets))[:, None], odds, sums

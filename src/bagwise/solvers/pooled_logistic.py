@@ -11,8 +11,9 @@ import numpy as np
 
 from bagwise.core.blocks import Matrix
 from bagwise.core.kernels import squared_norms
-from bagwise.core.segments import segment_max, segment_sum, spread
+from bagwise.core.segments import spread
 from bagwise.solvers.lbfgs import minimize
+from bagwise.solvers.soft_pooling import log_sum_exp
 
 _BIAS_PENALTY = 0.1  # keeps the bias finite for a label that never varies
 
@@ -72,9 +73,5 @@ def _pool(X: Matrix, offsets: np.ndarray, model: np.ndarray) -> tuple[np.ndarray
     scores = X @ model[:-1] + model[-1]
     if len(scores) == len(offsets) - 1:
         return scores, None
-    highest = segment_max(scores, offsets)
-    scores -= spread(highest, offsets)
-    shares = np.exp(np.maximum(scores, -30, out=scores), out=scores)
-    totals = segment_sum(shares, offsets)
-    shares /= spread(totals, offsets)
-    return highest + np.log(totals), shares
+    pooled, odds, sums = log_sum_exp(scores, offsets)
+    return pooled, np.divide(odds, spread(sums, offsets), out=odds)

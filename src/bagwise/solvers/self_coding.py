@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 from numba import njit
-from scipy import linalg
+
+from bagwise.core.factorising import inverse_root
 
 _PENALTY = 0.01  # of the smallest penalty that would make a row's code zero
 _RHO, _RELAXATION = 0.5, 1.7  # ADMM's step for rows of unit length, and its over-relaxation
@@ -24,10 +25,8 @@ def sparse_codes(gram: np.ndarray, *, tol: float = 1e-2, max_iter: int = 60) -> 
     overlap[diagonal] = 0
     # On rows of unit length one step size suits all; the lengths move into the penalties.
     row_cut = (_PENALTY / _RHO * overlap.max(axis=1) / lengths).astype(gram.dtype)
-    shifted = gram / np.outer(lengths, lengths)
-    shifted[diagonal] += _RHO
-    smoother = _RHO * linalg.inv(shifted, overwrite_a=True, check_finite=False, assume_a="pos")
-
+    root = inverse_root(gram / np.outer(lengths, lengths), _RHO)
+    smoother = _RHO * (root @ root.T)
     codes, excess, smoothed = np.zeros_like(gram), np.zeros_like(gram), np.empty_like(gram)
     pull = -np.eye(len(gram), dtype=gram.dtype)
     for _ in range(max_iter):

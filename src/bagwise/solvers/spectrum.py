@@ -24,10 +24,10 @@ class Spectrum:
         self._tall = X.shape[0] >= X.shape[1]
         tall = X if self._tall else X.T
         if tall.shape[1] <= max(_EXACT_SIDE, rank):
-            energies, vectors = linalg.eigh(_gram(tall), overwrite_a=True, check_finite=False, driver="evd")
+            energies, vectors = np.linalg.eigh(_gram(tall))
         else:
             basis = _leading_basis(X, rank, of_columns=self._tall)
-            energies, turn = linalg.eigh(_gram(tall @ basis))
+            energies, turn = np.linalg.eigh(_gram(tall @ basis))
             vectors = basis @ turn
         kept = np.flatnonzero(energies > (1e-8 if X.dtype == np.float32 else 1e-11) * energies[-1])[::-1]
         self.energies, vectors = energies[kept], vectors[:, kept]

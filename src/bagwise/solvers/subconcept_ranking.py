@@ -8,6 +8,8 @@ likely to rank, and the larger the step. The last label is a dummy that belongs 
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 from scipy import sparse
@@ -29,7 +31,7 @@ def fit_subconcepts(
     epochs: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return ``shared`` and ``concepts``, averaged over the second half of the epochs."""
-    X = sparse.csr_array(X, dtype=np.float32)
+    X = sparse.csr_array(X, dtype=np.float32).sorted_indices()
     rows = X.indptr.astype(np.int64), X.indices.astype(np.int32), X.data
     shapes = (X.shape[1], n_components), (Y.shape[1] + 1, n_subconcepts, n_components)
     shared, concepts = (
@@ -74,43 +76,74 @@ def _epoch(
             if signs[bag, other] < 0 or (other == n_labels - 1 and other != label):
                 rivals[n_rivals] = other
                 n_rivals += 1
-        first = offsets[bag]
-        points = space[: offsets[bag + 1] - first]
-        points[:] = 0
-        for i in range(len(points)):
-            for entry in range(indptr[first + i], indptr[first + i + 1]):
-                _add(points[i], data[entry], shared[indices[entry]], 1e18)
-
-        score, key, concept = _best(points, concepts[label])
+        starts = indptr[offsets[bag] : offsets[bag + 1] + 1]
+        rows, points = (starts, indices, data), space[: len(starts) - 1]
+        # With more instances than features, it is cheaper to map the sub-concepts back to the features.
+        is_long = len(points) > len(shared)
+        for i in range(0 if is_long else len(points)):
+            _project(rows, i, shared, points[i])
+        score, key, concept = _best(rows, shared, points, concepts[label], is_long)
         for draw in range(1, n_rivals + 1):
             rival = rivals[np.random.randint(n_rivals)]  # noqa: NPY002
-            rival_score, rival_key, rival_concept = _best(points, concepts[rival])
+            rival_score, rival_key, rival_concept = _best(rows, shared, points, concepts[rival], is_long)
             if rival_score > score - 1:
                 step = 0.0
                 for rank in range(1, n_rivals // draw + 1):
                     step += rate / rank
+                if is_long:
+                    _project(rows, key, shared, points[key])
+                    _project(rows, rival_key, shared, points[rival_key])
                 for i, weights, push in (
                     (key, concepts[label, concept], step),
                     (rival_key, concepts[rival, rival_concept], -step),
                 ):
-                    for entry in range(indptr[first + i], indptr[first + i + 1]):
+                    for entry in range(starts[i], starts[i + 1]):
                         _add(shared[indices[entry]], np.float32(push * data[entry]), weights, max_norm)
                     _add(weights, np.float32(push), points[i], max_norm)
                 break
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _best(points: np.ndarray, concepts: np.ndarray) -> tuple[float, int, int]:
+def _project(rows: Any, i: int, shared: np.ndarray, point: np.ndarray) -> None:
+    starts, indices, data = rows
+    point[:] = 0
+    for entry in range(starts[i], starts[i + 1]):
+        value, weights = data[entry], shared[indices[entry]]
+        for j in range(len(point)):
+            point[j] += value * weights[j]
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _best(
+    rows: Any, shared: np.ndarray, points: np.ndarray, concepts: np.ndarray, is_long: bool
+) -> tuple[float, int, int]:
     """The highest score, with the key instance and the sub-concept that reach it."""
+    starts, indices, data = rows
     best, key, chosen = -1e30, 0, 0
-    for i in range(len(points)):
-        for concept in range(len(concepts)):
+    weights = np.empty(len(shared) if is_long else 0, np.float32)
+    for concept in range(len(concepts)):
+        for feature in range(len(weights)):
+            weights[feature] = _dot(shared[feature], concepts[concept])
+        for i in range(len(points)):
             score = np.float32(0)
-            for j in range(points.shape[1]):
-                score += points[i, j] * concepts[concept, j]
+            if not is_long:
+                score = _dot(points[i], concepts[concept])
+            elif starts[i + 1] - starts[i] == len(weights):  # a full row needs no indices
+                score = _dot(data[starts[i] : starts[i + 1]], weights)
+            else:
+                for entry in range(starts[i], starts[i + 1]):
+                    score += data[entry] * weights[indices[entry]]
             if score > best:
                 best, key, chosen = float(score), i, concept
     return best, key, chosen
+
+
+@njit(cache=True, inline="always")
+def _dot(a: np.ndarray, b: np.ndarray) -> np.float32:
+    total = np.float32(0)
+    for j in range(len(a)):
+        total += a[j] * b[j]
+    return total
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.linalg import eigh, lapack
+from scipy.linalg import block_diag
 from scipy.spatial.distance import cdist
 
-from bagwise.core.bag_distances import hausdorff_distances, set_kernel
+from bagwise.core.bag_distances import hausdorff_distances
 from bagwise.core.bags import MAIN_VIEW, Bags
 from bagwise.core.blocks import Matrix
 from bagwise.core.kernels import RowDistances, total_variance
+from bagwise.core.set_kernels import set_kernel
 from bagwise.mil.auto.descriptions import Descriptions
 from bagwise.mil.auto.study import Study, Trial, task_indicators
+from bagwise.solvers.held_out_ridge import RidgeFit, ridge_on_features
 
-_PENALTIES = (0.01, 0.1, 1.0, 10.0)
+_PENALTIES = (10.0, 1.0, 0.1, 0.01)
 _TASK_SHARING = (0.9, 0.5, 0.0)  # the factor on the kernel between bags of different tasks
 
 
@@ -41,7 +43,8 @@ class KernelModel:
             kernel = set_kernel(bags, reference, gamma=self.width)
         else:
             kernel = np.exp(-self.width * _distances(self.measure, bags, reference))
-        kernel *= np.where(described.tasks[:, None] == self.tasks, 1, self.sharing)
+        if self.sharing != 1:
+            kernel *= _factors(described.tasks, self.tasks, self.sharing)
         return kernel @ self.coef + self.intercepts[described.tasks]
 
 
@@ -61,18 +64,37 @@ def try_kernel(study: Study, description: str, measure: str, widths: tuple[float
     else:
         distances = _distances(measure, bags, reference)
         scaled = np.array(widths) / max(distances.mean(), 1e-4)
-        kernels = np.exp(-scaled[:, None, None] * distances)
+        kernels = np.multiply.outer(-scaled, distances)
+        np.exp(kernels, out=kernels)
 
-    fits = []
-    for width, kernel in zip(scaled.tolist(), kernels, strict=True):
-        for sharing in _TASK_SHARING if study.n_tasks > 1 else (1.0,):
-            shared = kernel * np.where(tasks[:, None] == tasks[:n_reference], 1, sharing)
-            held_out, coef, intercepts = _cross_validated_ridge(study, shared)
-            settings = description, measure, width, sharing, reference.X, reference.offsets
-            fits.append((KernelModel(*settings, tasks[:n_reference], coef, intercepts), held_out))
-        if study.out_of_time:
+    def fit(number: int, sharing: float, penalties: tuple[float, ...]) -> tuple[RidgeFit, int, float]:
+        kernel = (
+            kernels[number]
+            if sharing == 1
+            else kernels[number] * _factors(tasks, tasks[:n_reference], sharing)
+        )
+        return _ridge(study, kernel, penalties, is_definite=measure != "hausdorff"), number, sharing
+
+    first, *others = _TASK_SHARING if study.n_tasks > 1 else (1.0,)
+    best = fit(0, first, _PENALTIES)
+    for number in range(1, len(widths)):
+        if not study.out_of_time and (tried := fit(number, first, _PENALTIES))[0].error < best[0].error:
+            best = tried
+    for sharing in others:
+        if (
+            study.out_of_time
+            or (tried := fit(best[1], sharing, (best[0].penalty,)))[0].error >= best[0].error
+        ):
             break
-    return min(fits, key=lambda fit: np.mean((fit[1] - study.targets) ** 2))
+        best = tried
+    (ridge, number, sharing), mean = best, study.targets.mean(axis=0)
+    coef, intercepts = np.split(ridge.coef, [n_reference])
+    settings = description, measure, float(scaled[number]), sharing, reference.X, reference.offsets
+    return KernelModel(*settings, tasks[:n_reference], coef, intercepts + mean), ridge.held_out + mean
+
+
+def _factors(tasks: np.ndarray, reference_tasks: np.ndarray, sharing: float) -> np.ndarray:
+    return np.where(tasks[:, None] == reference_tasks, 1, sharing)
 
 
 def _distances(measure: str, bags: Bags, reference: Bags) -> np.ndarray:
@@ -83,30 +105,19 @@ def _distances(measure: str, bags: Bags, reference: Bags) -> np.ndarray:
     return RowDistances(reference.X.astype(np.float64)).squared(bags.X)
 
 
-def _cross_validated_ridge(study: Study, kernel: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Held-out scores under the best penalty, and its coefficients and intercepts per task on all bags."""
+def _ridge(study: Study, kernel: np.ndarray, penalties: tuple[float, ...], *, is_definite: bool) -> RidgeFit:
+    """Fit the centred targets. The coefficients are the reference bags', and then an intercept per task."""
     among_reference = kernel[: kernel.shape[1]]
     variance = max(among_reference.diagonal().mean() - among_reference.mean(), 1e-3)
-    values, vectors = eigh(among_reference, driver="evd", check_finite=False)
-    kept = values > max(1e-5, -values[0])  # Hausdorff kernels are not quite positive definite
-    whitening = vectors[:, kept] / np.sqrt(values[kept] * variance)
     constants = task_indicators(study.described.tasks, study.n_tasks).toarray()
-    features = np.hstack([kernel @ whitening, constants])
-    mean = study.targets.mean(axis=0)
-    targets = study.targets - mean
-    gram, moments = features.T @ features, features.T @ targets
-
-    def solve(gram: np.ndarray, moments: np.ndarray, penalty: float) -> np.ndarray:
-        shifted = gram.copy()
-        shifted.flat[:: len(gram) + 1] += penalty
-        return lapack.dposv(shifted.T, moments, lower=1, overwrite_a=1)[1]
-
-    held_out = np.empty((len(_PENALTIES), *targets.shape))
-    for fold in range(study.n_folds):
-        test = study.folds == fold
-        rows = features[test]
-        rest = gram - rows.T @ rows, moments - rows.T @ targets[test]
-        held_out[:, test] = [rows @ solve(*rest, penalty) for penalty in _PENALTIES]
-    best = ((held_out - targets) ** 2).sum(axis=(1, 2)).argmin()
-    coef, intercepts = np.split(solve(gram, moments, _PENALTIES[best]), [-study.n_tasks])
-    return held_out[best] + mean, whitening @ coef, intercepts + mean
+    problem = study.targets - study.targets.mean(axis=0), study.folds, penalties
+    if is_definite:
+        metric = block_diag(variance * among_reference, np.eye(study.n_tasks))
+        # Bags may be alike, and the sums of squares are rounded.
+        metric.flat[:: len(metric) + 1] += 1e-4 * variance + 1e-13 * kernel.size
+        return ridge_on_features(np.hstack([kernel, constants]), *problem, metric)
+    values, vectors = np.linalg.eigh(among_reference)
+    kept = values > max(1e-5, -values[0])  # directions that outweigh the most negative one
+    whitening = vectors[:, kept] / np.sqrt(values[kept] * variance)
+    fit = ridge_on_features(np.hstack([kernel @ whitening, constants]), *problem)
+    return replace(fit, coef=block_diag(whitening, np.eye(study.n_tasks)) @ fit.coef)

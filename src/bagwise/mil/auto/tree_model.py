@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from bagwise.core.bag_distances import instance_shares
 from bagwise.core.bags import Bags
 from bagwise.core.blocks import stack_columns
 from bagwise.core.segments import segment_max, segment_sum, spread
 from bagwise.mil.auto.descriptions import Descriptions
 from bagwise.mil.auto.study import Study, Trial, task_indicators
-from bagwise.solvers.extra_trees import Forest, TreeGrower, predict_forest
+from bagwise.solvers.extra_trees import TreeGrower
+from bagwise.solvers.forests import Forest, predict_forest
 
 
 @dataclass
@@ -46,7 +46,7 @@ def try_trees(study: Study, description: str, n_trees: int, max_rows: int) -> Tr
             n_trees,
             rng,
             rows=rows,
-            weights=instance_shares(bags),
+            weights=bags.row_shares,
             max_features=round(root if study.classify else 3 * root),
             min_split=max(2 if bags.n_instances == len(bags) else 4, n_rows // 500),
             max_rows=max_rows,
@@ -76,4 +76,4 @@ def _rows(described: Descriptions, description: str, n_tasks: int) -> Bags:
 def _pooled(scores: np.ndarray, bags: Bags, pooling: str) -> np.ndarray:
     if pooling == "max":
         return segment_max(scores, bags.offsets)
-    return segment_sum(scores * instance_shares(bags)[:, None], bags.offsets)
+    return segment_sum(scores * bags.row_shares[:, None], bags.offsets)

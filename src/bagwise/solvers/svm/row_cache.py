@@ -39,6 +39,6 @@ class RowCache:
             evicted = self._row_in_slot[slots]
             self.slot_of_row[evicted[evicted >= 0]] = -1
             self._row_in_slot[slots], self.slot_of_row[batch] = batch, slots
-            self.values[first : first + count] = self._distances.rbf(self._X[batch], self._gamma)
+            self._distances.rbf(self._X[batch], self._gamma, out=self.values[first : first + count])
             self._next_slot = (first + count) % capacity
             yield batch, slots

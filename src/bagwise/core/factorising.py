@@ -1,0 +1,82 @@
+"""Cholesky factorisations, and the guard that keeps SciPy's LAPACK out of NumPy's way."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from threading import Lock
+
+import numpy as np
+from scipy import linalg
+from threadpoolctl import ThreadpoolController
+
+_MOST_UNTHREADED = 2500  # rows; a larger factorisation outlasts the other library's spinning threads
+
+
+class _SharedLimit:
+    """One BLAS thread, for as long as any Python thread asks for it."""
+
+    def __init__(self) -> None:
+        self._lock, self._holders, self._limit = Lock(), 0, ExitStack()
+
+    def hold(self, change: int) -> None:
+        with self._lock:
+            if not self._holders:
+                self._limit.enter_context(_blas().limit(limits=1))
+            self._holders += change
+            if not self._holders:
+                self._limit.close()
+
+
+_LIMIT = _SharedLimit()
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+@contextmanager
+def unthreaded(n_rows: int = 0) -> Iterator[None]:
+    """Call SciPy's LAPACK on a matrix of this size with one thread, unless it is large.
+
+    NumPy and SciPy each bring a BLAS whose idle threads spin. Taking turns, they slow each other fivefold.
+    """
+    with ExitStack() as stack:
+        if n_rows <= _MOST_UNTHREADED:
+            _LIMIT.hold(1)
+            stack.callback(_LIMIT.hold, -1)
+        yield
+
+
+def inverse_root(gram: np.ndarray, ridge: float) -> np.ndarray:
+    """An upper triangular R with ``R @ R.T == inv(gram + ridge · I)``. `gram` is overwritten."""
+    gram.flat[:: len(gram) + 1] += ridge
+    with unthreaded(len(gram)):
+        return _inverted(_factor(gram, clean=True), lower=True).T
+
+
+def pivoted_inverse_root(gram: np.ndarray, tol: float) -> tuple[np.ndarray, np.ndarray]:
+    """The rows that the earlier ones do not explain up to `tol`, and their `inverse_root`."""
+    with unthreaded(len(gram)):
+        factor, pivots, rank, _ = linalg.lapack.dpstrf(gram.T, tol=tol, overwrite_a=1)
+        return pivots[:rank] - 1, _inverted(np.triu(factor[:rank, :rank]), lower=False)
+
+
+def solve_positive(matrix: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """``inv(matrix) @ right`` for a positive definite `matrix`, which is overwritten."""
+    with unthreaded(len(matrix)):
+        return linalg.cho_solve((_factor(matrix, clean=False), True), right, check_finite=False)
+
+
+def _factor(matrix: np.ndarray, *, clean: bool) -> np.ndarray:
+    # scipy.linalg.cholesky takes half as long again, for its copies.
+    factor, failed = linalg.get_lapack_funcs("potrf", [matrix])(matrix.T, lower=1, clean=clean, overwrite_a=1)
+    if failed:
+        raise linalg.LinAlgError("The matrix is not positive definite.")
+    return factor
+
+
+def _inverted(triangle: np.ndarray, *, lower: bool) -> np.ndarray:
+    return linalg.get_lapack_funcs("trtri", [triangle])(triangle, lower=lower, overwrite_c=1)[0]

@@ -47,7 +47,7 @@ class BagClassifier(ClassifierMixin, BagScorer):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """The probability of each class in ``classes_``, for each bag."""
-        return probabilities(self.decision_function(X) * self.sharpness_)
+        return self._probabilities_of(self.decision_function(X))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of bags classified correctly."""
@@ -61,6 +61,9 @@ class BagClassifier(ClassifierMixin, BagScorer):
         model's scores are log-odds already or it has set ``sharpness_`` itself.
         """
         raise NotImplementedError
+
+    def _probabilities_of(self, scores: np.ndarray) -> np.ndarray:
+        return probabilities(scores * self.sharpness_)
 
     def _signs(self, codes: np.ndarray) -> np.ndarray:
         """The ±1 targets of each one-against-the-rest problem: a single row for two classes."""

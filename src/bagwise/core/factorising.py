@@ -1,53 +1,11 @@
-"""Cholesky factorisations, and the guard that keeps SciPy's LAPACK out of NumPy's way."""
+"""Cholesky factorisations of kernel and Gram matrices."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from functools import cache
-from threading import Lock
-
 import numpy as np
 from scipy import linalg
-from threadpoolctl import ThreadpoolController
 
-_MOST_UNTHREADED = 2500  # rows; a larger factorisation outlasts the other library's spinning threads
-
-
-class _SharedLimit:
-    """One BLAS thread, for as long as any Python thread asks for it."""
-
-    def __init__(self) -> None:
-        self._lock, self._holders, self._limit = Lock(), 0, ExitStack()
-
-    def hold(self, change: int) -> None:
-        with self._lock:
-            if not self._holders:
-                self._limit.enter_context(_blas().limit(limits=1))
-            self._holders += change
-            if not self._holders:
-                self._limit.close()
-
-
-_LIMIT = _SharedLimit()
-
-
-@cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
-
-
-@contextmanager
-def unthreaded(n_rows: int = 0) -> Iterator[None]:
-    """Call SciPy's LAPACK on a matrix of this size with one thread, unless it is large.
-
-    NumPy and SciPy each bring a BLAS whose idle threads spin. Taking turns, they slow each other fivefold.
-    """
-    with ExitStack() as stack:
-        if n_rows <= _MOST_UNTHREADED:
-            _LIMIT.hold(1)
-            stack.callback(_LIMIT.hold, -1)
-        yield
+from bagwise.core.threads import unthreaded
 
 
 def inverse_root(gram: np.ndarray, ridge: float) -> np.ndarray:

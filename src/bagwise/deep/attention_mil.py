@@ -40,8 +40,8 @@ class AttentionMIL(NetworkClassifier):
     max_epochs : int
         The learning rate falls to 0 over this many passes through the bags.
     batch_size : int or "auto"
-        Bags a step; "auto" is as many as hold 128 instances, or a tenth of all if that is fewer. Memory does
-        not grow with it, as a large batch is taken in several passes.
+        Bags a step; "auto" is 16, or more if they are small: as many as hold 128 instances, and up to 1024
+        where an epoch would else take over 100 steps. A large batch is taken in several passes.
     learning_rate, weight_decay : float
         Those of AdamW.
     early_stopping : bool or "auto"
@@ -74,6 +74,8 @@ class AttentionMIL(NetworkClassifier):
     (1.0, 0)
     """
 
+    _least_batch = 16
+
     def __init__(
         self,
         *,
@@ -82,7 +84,7 @@ class AttentionMIL(NetworkClassifier):
         dropout: float = 0.25,
         class_weight: dict[Any, float] | str | None = None,
         max_epochs: int = 40,
-        batch_size: int | str = 16,
+        batch_size: int | str = "auto",
         learning_rate: float = 2e-3,
         weight_decay: float = 0.1,
         early_stopping: bool | str = "auto",

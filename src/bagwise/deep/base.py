@@ -32,7 +32,8 @@ from bagwise.deep.supply import Supply
 from bagwise.deep.training import Loss, Plan, Training
 
 _PHOTO_SIDE = 64
-_ROWS_A_STEP, _LEAST_STEPS = 128, 10
+_ROWS_A_STEP, _MOST_ROWS_A_STEP = 128, 1024
+_LEAST_STEPS, _MOST_STEPS = 10, 100  # an epoch
 _WHOLE_NUMBERS = {
     "max_epochs",
     "patience",
@@ -51,6 +52,7 @@ class NetworkEstimator(PathsAsText, BagEstimator):
 
     _block_kinds: ClassVar[tuple[BlockKind, ...]] = ("numeric", "tensor", "image")
     _least_held_out: ClassVar[int] = 25  # fewer bags than this stop a fit at a random time
+    _least_batch: ClassVar[int] = 1
 
     max_epochs: int
     batch_size: int | str
@@ -152,13 +154,17 @@ class NetworkEstimator(PathsAsText, BagEstimator):
                 raise InputError(
                     "No bags can be held out without losing a class or a task; set early_stopping=False."
                 )
-        batch_size = self.batch_size
-        if isinstance(batch_size, str):
-            batch_size = min(
-                math.ceil(_ROWS_A_STEP / bags.sizes.mean()), math.ceil(len(order) / _LEAST_STEPS)
-            )
+        batch_size = (
+            self._auto_batch(bags, len(order)) if isinstance(self.batch_size, str) else self.batch_size
+        )
         settings = (self.max_epochs, batch_size, self.learning_rate, self.weight_decay, self.patience)
         return Plan(order[~held], order[held], *settings, seed)
+
+    def _auto_batch(self, bags: Bags, n_bags: int) -> int:
+        """A step has a fixed cost, so many small bags are taken in larger batches."""
+        n_steps = np.clip(n_bags * bags.sizes.mean() / _ROWS_A_STEP, _LEAST_STEPS, _MOST_STEPS)
+        most = _MOST_ROWS_A_STEP / bags.sizes.mean()
+        return max(self._least_batch, math.ceil(min(n_bags / n_steps, most)))
 
     def _checkpoint_file(self, network: nn.Module, bags: Bags, *inputs: Any) -> Path | None:
         """A file for each choice of data and settings, so that folds and searches can share a folder."""

@@ -24,7 +24,7 @@ from bagwise.io.writing import replacing
 FORMAT_VERSION = 1
 
 _MANIFEST = "bagwise.json"
-_TORCH_SHIM = "sklearn.externals.array_api_compat.torch"
+_SHIMS = [f"sklearn.externals.array_api_compat.{library}" for library in ("dask", "torch")]
 
 type Trusted = Iterable[str | type]
 
@@ -140,12 +140,12 @@ def _check_sparse(name: str, data: bytes) -> None:
 
 @cache
 def _skops() -> Any:
-    # skops lists scikit-learn's estimators by importing all its packages. One that has none imports PyTorch,
-    # which takes seconds; an entry of None makes the listing pass over it.
+    # skops lists scikit-learn's estimators by importing all its packages. Two that have none import Dask and
+    # PyTorch, which takes seconds; an entry of None makes the listing pass over them.
     modules: dict[str, Any] = sys.modules
-    modules.setdefault(_TORCH_SHIM, None)
+    blocked = [shim for shim in _SHIMS if modules.setdefault(shim, None) is None]
     try:
         return import_module("skops.io")
     finally:
-        if modules[_TORCH_SHIM] is None:
-            del modules[_TORCH_SHIM]
+        for shim in blocked:
+            del modules[shim]

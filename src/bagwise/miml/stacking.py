@@ -9,7 +9,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
-from bagwise.core.factorising import unthreaded
+from bagwise.core.threads import unthreaded
 from bagwise.miml.learners import Problem
 from bagwise.model_selection import blend
 from bagwise.solvers.pooled_logistic import fit_pooled_logistic

@@ -51,18 +51,11 @@ class MultiLabelClassifier(ClassifierMixin, BagScorer):
 
     def predict(self, X: Any) -> np.ndarray:
         """A 0/1 matrix of bags by labels."""
-        scores = self.decision_function(X)
-        if not self.multilabel_:
-            return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)]
-        labels = (scores > 0).astype(int)
-        if self.at_least_one_:
-            labels[np.arange(len(labels)), scores.argmax(axis=1)] = 1
-        return labels
+        return self._labels_of(self.decision_function(X))
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """The probability of each label for each bag; it is above 0.5 where the score is positive."""
-        logits = self.decision_function(X) * self.sharpness_
-        return expit(logits) if self.multilabel_ else probabilities(logits)
+        return self._probabilities_of(self.decision_function(X))
 
     def score_instances(self, X: Any) -> np.ndarray:
         """How strongly each instance, in the order of the user's rows, supports each label."""
@@ -95,6 +88,18 @@ class MultiLabelClassifier(ClassifierMixin, BagScorer):
         if the model's scores are calibrated log-odds already.
         """
         raise NotImplementedError
+
+    def _labels_of(self, scores: np.ndarray) -> np.ndarray:
+        if not self.multilabel_:
+            return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)]
+        labels = (scores > 0).astype(int)
+        if self.at_least_one_:
+            labels[np.arange(len(labels)), scores.argmax(axis=1)] = 1
+        return labels
+
+    def _probabilities_of(self, scores: np.ndarray) -> np.ndarray:
+        logits = scores * self.sharpness_
+        return expit(logits) if self.multilabel_ else probabilities(logits)
 
     def _read_labels(self, bags: Bags, y: Any) -> np.ndarray:
         check_choice("threshold", self._threshold_rule(), "zero", "top", "learned")

@@ -9,8 +9,11 @@ import numpy as np
 from scipy import sparse
 
 from bagwise.core.blocks import Matrix
+from bagwise.core.threads import map_on_threads
 from bagwise.solvers.forests import Forest, join_forests
 from bagwise.solvers.tree_growth import grow_tree
+
+_CELLS_A_THREAD = 100_000  # trees × rows × tries; less is not worth starting one for
 
 
 class TreeGrower:
@@ -48,11 +51,22 @@ class TreeGrower:
         rows = np.arange(self.n_rows) if rows is None else rows
         rows = rows[weights[rows] > 0].astype(np.uint32)
         tries = max_features or round(self.n_features**0.5)
-        trees = []
-        for seed in rng.integers(1, 2**62, n_trees).tolist():
-            some = rows if len(rows) <= (max_rows or len(rows)) else rng.choice(rows, max_rows, replace=False)
-            arrays = grow_tree(
-                *self._columns, self.n_features, Y, weights, some, tries, min_split, max_depth, seed
-            )
-            trees.append(dict(zip(("feature", "threshold", "child", "values"), arrays, strict=True)))
-        return join_forests(trees)
+        settings = tries, min_split, max_depth
+
+        def grown(seeds: np.ndarray) -> Forest:
+            trees = []
+            for seed in seeds.tolist():
+                some = rows
+                if max_rows and len(rows) > max_rows:
+                    some = np.random.default_rng(seed).choice(rows, max_rows, replace=False)
+                arrays = grow_tree(*self._columns, self.n_features, Y, weights, some, *settings, seed)
+                trees.append(dict(zip(("feature", "threshold", "child", "values"), arrays, strict=True)))
+            return join_forests(trees)
+
+        seeds = rng.integers(1, 2**62, n_trees)
+        n_parts = min(n_trees, 1 + n_trees * len(rows) * tries // _CELLS_A_THREAD, 16)
+        return (
+            grown(seeds)
+            if n_parts == 1
+            else join_forests(map_on_threads(grown, np.array_split(seeds, n_parts)))
+        )

@@ -35,9 +35,12 @@ def ridge_on_gram(
     gram: np.ndarray, targets: np.ndarray, fold: np.ndarray, penalties: Sequence[float]
 ) -> RidgeFit:
     """Solve on a whole kernel matrix. `penalties` are tried in turn until the held-out error rises."""
+    scratch = np.empty(
+        gram.shape, gram.dtype
+    )  # fresh memory for each penalty would take a third as long again
 
     def solve(rows: np.ndarray, y: np.ndarray, penalty: float) -> Solved:
-        system = gram.copy() if len(rows) == len(gram) else gram[np.ix_(rows, rows)]
+        system = np.positive(gram, out=scratch) if len(rows) == len(gram) else gram[np.ix_(rows, rows)]
         root = inverse_root(system, penalty)  # root @ root.T is the inverse G
         alpha = root @ (root.T @ y)
         held_out = np.empty_like(y)

@@ -74,7 +74,8 @@ def grow_tree(
             place_of_row[here[i]] = i
         feature[node], best, tried = -1, -1.0, 0
         for drawn in range(n_features if mixed and count >= min_split and depth < max_depth else 0):
-            if tried == tries or (tried and drawn >= 2 * tries):  # in sparse rows, most columns are constant
+            # In sparse rows most columns are constant, and a small node is not worth a long search.
+            if tried == tries or (tried and drawn >= min(2 * tries, tried + 64 + 8 * count)):
                 break
             state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
             swap = drawn + (np.int64(state >> np.uint64(40)) * (n_features - drawn) >> 24)

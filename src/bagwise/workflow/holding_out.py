@@ -66,7 +66,7 @@ class HoldOut:
             fields = map_bags(tested, _predict_part, problem=self.problem, model=fitted, columns=self.columns)
             return Predictions(*fields), None, fitted
         heart, bags = heart_and_input(fitted, tested)
-        said = self.problem.predict(heart, bags, self.columns, True)
+        said = self.problem.predict(heart, bags, self.columns)
         if self.explain:
             said = replace(said, instances=self.problem.explain(heart, bags, self.columns))
         moved = hasattr(heart, "distance_before_")
@@ -74,5 +74,5 @@ class HoldOut:
 
 
 def _predict_part(part: Bags, problem: Problem, model: Any, columns: Columns) -> tuple[np.ndarray, ...]:
-    said = problem.predict(*heart_and_input(model, part), columns, True)
+    said = problem.predict(*heart_and_input(model, part), columns)
     return said.values, said.chosen, said.scores

@@ -105,7 +105,10 @@ class FirstClassPositive(MetaEstimatorMixin, ClassifierMixin, BagEstimator):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """The probability of each class in ``classes_``."""
-        return self.estimator_.predict_proba(X)[:, ::-1]
+        return self._probabilities_of(self.decision_function(X))
+
+    def _probabilities_of(self, scores: np.ndarray) -> np.ndarray:
+        return self.estimator_._probabilities_of(-scores)[:, ::-1]
 
     def score_instances(self, X: Any) -> np.ndarray:
         """The score of each instance for ``classes_[1]``."""

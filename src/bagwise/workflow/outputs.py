@@ -49,7 +49,7 @@ def _tables(
 
 def _bag_predictions(model: Model, heart: Any, bags: Bags) -> Table:
     problem, columns = model.problem, model.columns
-    said = problem.predict(heart, bags, columns, False)
+    said = problem.predict(heart, bags, columns)
     if problem is NUMBER:
         return {"prediction": said.values[:, 0]}
     if problem is SHARES:

@@ -37,30 +37,35 @@ class Predictions:
     instances: np.ndarray | None = None
 
 
-def predict_classes(model: Any, bags: Bags, columns: Columns, ranked: bool) -> Predictions:
+def predict_classes(model: Any, bags: Bags, columns: Columns) -> Predictions:
     """Predict one class per bag. A class that the model never saw gets probability 0."""
-    has_scores = hasattr(model, "decision_function")
-    if hasattr(model, "predict_proba"):
-        values = scores = model.predict_proba(bags)
-    else:
-        values = scores = probabilities(model.decision_function(bags))
-    if ranked and has_scores:
-        scores = log_softmax(both_sides(model.decision_function(bags), len(model.classes_)), axis=1)
+    scores, values = _scores_and_probabilities(model, bags)
+    values = probabilities(scores) if values is None else values
+    scores = log_softmax(both_sides(scores, len(model.classes_)), axis=1)
     values = in_columns(values, model, columns, 0.0)
     chosen = np.eye(len(columns))[values.argmax(axis=1)]
     return Predictions(values, chosen, in_columns(scores, model, columns, scores.min()))
 
 
-def predict_labels(model: Any, bags: Bags, columns: Columns, ranked: bool) -> Predictions:
+def predict_labels(model: Any, bags: Bags, columns: Columns) -> Predictions:
     """Predict several labels per bag. A model without probabilities gives its scores as values."""
-    has_probabilities = hasattr(model, "predict_proba")
-    values = scores = model.predict_proba(bags) if has_probabilities else model.decision_function(bags)
-    if ranked and has_probabilities:
-        scores = model.decision_function(bags)
-    return Predictions(values, model.predict(bags), scores)
+    scores, values = _scores_and_probabilities(model, bags)
+    chosen = model._labels_of(scores) if hasattr(model, "_labels_of") else model.predict(bags)
+    return Predictions(scores if values is None else values, chosen, scores)
 
 
-def predict_amounts(model: Any, bags: Bags, columns: Columns, ranked: bool) -> Predictions:
+def _scores_and_probabilities(model: Any, bags: Bags) -> tuple[np.ndarray, np.ndarray | None]:
+    """A bagwise model runs only once. Another may lack either method."""
+    if not hasattr(model, "decision_function"):
+        values = model.predict_proba(bags)
+        return np.log(np.maximum(values, 1e-300)), values
+    scores = model.decision_function(bags)
+    if hasattr(model, "_probabilities_of"):
+        return scores, model._probabilities_of(scores)
+    return scores, model.predict_proba(bags) if hasattr(model, "predict_proba") else None
+
+
+def predict_amounts(model: Any, bags: Bags, columns: Columns) -> Predictions:
     """Predict a number, or the share of each class, per bag."""
     values = amounts(model.predict(bags), len(columns))
     return Predictions(values, values, values)

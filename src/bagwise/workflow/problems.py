@@ -38,7 +38,7 @@ class Problem:
     name: str
     title: str
     methods: dict[str, str]
-    predict: Callable[[Any, Bags, Columns, bool], predictions.Predictions]
+    predict: Callable[[Any, Bags, Columns], predictions.Predictions]
     explain: Callable[[Any, Bags, Columns], np.ndarray]
     measures: tuple[Measure, ...]
     baseline: str

@@ -45,7 +45,8 @@ BASELINES = {
     "NumPy Citation-kNN": citation_knn,
     "set kernel per label": _set_kernel_per_label,
     "NumPy count likelihood": partial(_each_class, count_likelihood),
-    "alter-pSVM loop": partial(_each_class, alter_psvm),
+    "3 alter-pSVM loops": partial(_each_class, partial(alter_psvm, n_runs=3)),
+    "5 alter-pSVM loops": partial(_each_class, partial(alter_psvm, n_runs=5)),
     "SVC per label": _svc_per_label,
 }
 
@@ -63,7 +64,10 @@ _OF_METHOD = {
     "SetKernelSVM": "NumPy set kernel",
     "MILES": "NumPy MILES",
     "CitationKNN": "NumPy Citation-kNN",
-    **dict.fromkeys(["AlterPSVM", "BaggedPSVM", "BoostedPSVM", "ConvPSVM"], "alter-pSVM loop"),
+    "AlterPSVM": "3 alter-pSVM loops",  # as many runs as each makes by default
+    "ConvPSVM": "3 alter-pSVM loops",
+    "BaggedPSVM": "5 alter-pSVM loops",
+    "BoostedPSVM": "5 alter-pSVM loops",
 }
 
 

@@ -50,9 +50,9 @@ def make_problem(family, shape, scale, seed=0):
 
 
 def make_raw_problem(name, scale, seed=0):
-    """The same for a network that takes pictures or texts: 100 bags of 8 to a unit of scale."""
+    """The same for a network that takes pictures or texts: 50 bags of 8 to a unit of scale."""
     rng = np.random.default_rng(seed)
-    classes = np.arange(100 * scale) % 2
+    classes = np.arange(50 * scale) % 2
     shown = (classes[:, None] * (rng.random((len(classes), 8)) < 0.7)).ravel()
     bag = np.arange(len(shown)) // 8
     if name == "TextCNN":

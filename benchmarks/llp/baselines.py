@@ -32,19 +32,21 @@ def count_likelihood(train, share, test):
     return test.X @ model[:-1] + model[-1]
 
 
-def alter_psvm(train, share, test):
-    """One run of alter-∝SVM as a loop over liblinear, with every count held and C annealed."""
-    n_bags, size = len(train), train.sizes[0]
+def alter_psvm(train, share, test, n_runs):
+    """The mean of several runs of alter-∝SVM as a loop over liblinear, with every count held."""
+    n_bags, size, rng = len(train), train.sizes[0], np.random.default_rng(0)
 
     def relabelled(scores):
         ranks = np.argsort(np.argsort(-scores.reshape(n_bags, size)))
         return (ranks < np.round(share * size)[:, None]).ravel()
 
-    labels = relabelled(np.random.default_rng(0).random(n_bags * size))
-    for C in np.geomspace(1e-4, 1, 24):
-        for _ in range(20):
-            svm = LinearSVC(C=C).fit(train.X, labels)
-            labels, previous = relabelled(svm.decision_function(train.X)), labels
-            if np.mean(labels != previous) < 0.001:
-                break
-    return svm.decision_function(test.X)
+    def annealed(labels):
+        for C in np.geomspace(1e-4, 1, 24):
+            for _ in range(20):
+                svm = LinearSVC(C=C).fit(train.X, labels)
+                labels, previous = relabelled(svm.decision_function(train.X)), labels
+                if np.mean(labels != previous) < 0.001:
+                    break
+        return svm.decision_function(test.X)
+
+    return np.mean([annealed(relabelled(rng.random(n_bags * size))) for _ in range(n_runs)], axis=0)

@@ -54,5 +54,5 @@ def test_what_is_missing_is_named(monkeypatch):
     with pytest.raises(InputError, match="needs photographs"):
         VisualWords().fit(np.eye(3))
     monkeypatch.setitem(sys.modules, "cv2", None)
-    with pytest.raises(InputError, match=r"bagwise\[images\]"):
+    with pytest.raises(InputError, match=r"\.\[images\]"):
         VisualWords().fit(stripes(3, 90, 0)[0])

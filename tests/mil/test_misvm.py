@@ -81,3 +81,10 @@ def test_partitions_give_the_same_model(model, kernel, monkeypatch):
     np.testing.assert_allclose(
         model.fit(parts[order], data.y[order]).score_instances(parts), expected, atol=2e-3
     )
+
+
+def test_one_of_many_classes_is_not_given_up():
+    rng = np.random.default_rng(0)
+    y, X = np.arange(400) % 8, rng.normal(size=(400, 5, 8))
+    X[np.arange(400), 0, y] += 3.5
+    assert np.linalg.norm(InstanceMISVM().fit(list(X), y).coef_, axis=-1).min() > 0.1

@@ -8,6 +8,7 @@ from bagwise import Bags, InputError, metrics
 from bagwise.datasets import make_miml
 from bagwise.miml import MIMLRBF, MIMLSVM, PLSANN, AutoMIML, MIMLBoost, MIMLFast, mimlsvm
 from bagwise.miml.attribution import instance_support
+from bagwise.solvers.subconcept_ranking import fit_subconcepts
 
 METHODS = [PLSANN, MIMLSVM, MIMLBoost, MIMLRBF, MIMLFast, AutoMIML]
 DATA = make_miml(300, 3, 6)
@@ -95,3 +96,14 @@ def test_a_codebook_topic_shows_a_typical_instance_of_its_label():
     topic = max(fitted(PLSANN).describe_topics(), key=lambda topic: topic["labels"][0])
     centres = [TRAIN.bags.X[TRAIN.truth == label].mean(axis=0) for label in (0, 1, 2, -1)]
     assert np.linalg.norm(np.subtract(centres, topic["instance"]), axis=1).argmin() == 0
+
+
+def test_mimlfast_takes_the_same_steps_on_bags_longer_than_they_are_wide():
+    data = make_miml(30, 3, 6)
+    settings = {"n_components": 8, "n_subconcepts": 2, "max_norm": 5, "rate": 0.001, "epochs": 2}
+
+    def shared(copies):  # copies of an instance change no maximum
+        bags = Bags.from_list([np.tile(np.maximum(rows[:4], -1) + 1, (copies, 1)) for rows in data.bags])
+        return fit_subconcepts(bags.X, bags.offsets, data.y, np.random.RandomState(0), **settings)[0]
+
+    np.testing.assert_allclose(shared(1), shared(3), atol=1e-5)

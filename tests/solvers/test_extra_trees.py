@@ -27,10 +27,13 @@ def test_full_trees_reproduce_every_output():
     np.testing.assert_allclose(predict_forest(grow(X, Y), X), Y, rtol=1e-6)
 
 
-def test_format_and_order_do_not_matter():
-    labels, new = y > y.mean(), np.random.default_rng(1).random((50, 10))
-    expected = predict_forest(grow(X, labels), new)
-    turned = grow(sparse.csr_array(X[::-1]), labels[::-1])
+@pytest.mark.parametrize(
+    "rows", [X, np.where(X > 0.6, X - 0.8, 0)], ids=["positive", "mostly zero, either sign"]
+)
+def test_format_and_order_do_not_matter(rows):
+    labels, new = y > y.mean(), np.random.default_rng(1).permuted(rows, axis=0)
+    expected = predict_forest(grow(rows, labels), new)
+    turned = grow(sparse.csr_array(rows[::-1]), labels[::-1])
     np.testing.assert_allclose(predict_forest(turned, sparse.csr_array(new)), expected)
 
 

@@ -29,3 +29,12 @@ def test_noise_gets_a_strong_penalty_and_signal_a_weak_one():
         ridge_on_gram(X @ X.T, y, fold, [0.1, 10, 300]).penalty for y in (X[:, :2], rng.normal(size=(60, 2)))
     ]
     assert chosen == [0.1, 300]
+
+
+def test_a_metric_gives_the_ridge_on_whitened_features():
+    rng = np.random.default_rng(0)
+    X, targets, root = rng.normal(size=(40, 6)), rng.normal(size=(40, 2)), rng.normal(size=(6, 6))
+    fit = ridge_on_features(X @ root, targets, np.arange(40) % 4, [9.0, 2.0], root.T @ root)
+    plain = ridge_on_features(X, targets, np.arange(40) % 4, [9.0, 2.0])
+    np.testing.assert_allclose(root @ fit.coef, plain.coef)
+    np.testing.assert_allclose(fit.held_out, plain.held_out)

@@ -83,3 +83,12 @@ def test_the_encoder_suits_the_scaling_to_the_numbers(form):
     assert np.ptp(np.linalg.norm(weighted, axis=1)) < 1e-9
     np.testing.assert_allclose(kept / kept.max(), unit / unit.max())
     assert np.ptp(standardised.std(axis=0)) < 1e-9
+
+
+def test_rare_terms_are_not_blown_up():
+    rng = np.random.default_rng(0)
+    Y = np.eye(2)[np.arange(300) % 2]
+    X = sparse.hstack(
+        [Y * rng.uniform(0.5, 2, Y.shape), sparse.random_array((300, 5000), density=0.005, rng=rng)]
+    ).tocsr()
+    assert NoTransfer().fit(*stack_domains(X[:200], Y[:200], X[200:])).score(X[200:], Y[200:]) > 0.98

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from bagwise.core.errors import InputError
+from bagwise.core.errors import InputError, install_advice
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "POLARS_MAX_THREADS")
 _LOOPBACK = "127.0.0.1"
@@ -47,7 +47,7 @@ class Engine:
         if self.jobs == 0:
             raise InputError("--jobs must be a positive number, or -1 for all cores.")
         if self._uses_dask and find_spec("distributed") is None:
-            raise InputError(f'--{given[0]} needs Dask; run pip install ".[dask]" in a clone of bagwise.')
+            raise InputError(f"--{given[0]} needs Dask; {install_advice('dask')}.")
 
     @contextmanager
     def running(self) -> Iterator[None]:

@@ -9,13 +9,12 @@ from typing import Any, NoReturn
 import numpy as np
 
 from bagwise.core.alignment import align_labels
-from bagwise.core.blocks import Block, Matrix, as_block, block_kind, stack_rows, take_rows
+from bagwise.core.blocks import MAIN_VIEW, Block, Matrix, block_kind, stack_rows, take_rows
 from bagwise.core.errors import InputError, listed, quoted
+from bagwise.core.gathering import check_amounts, read_bags, read_views
 from bagwise.core.kernels import narrowed
 from bagwise.core.keys import as_keys, factorize, is_missing
 from bagwise.core.segments import offsets_of, segment_rows, segment_sum, spread, weighted_sums
-
-MAIN_VIEW = "features"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -71,7 +70,7 @@ class Bags:
         distinct, codes = factorize(names)
         if len(distinct) < len(names):
             raise InputError(f"Bag id {listed(distinct[np.bincount(codes) > 1])} is used more than once.")
-        blocks, columns = _read_bags(arrays, names)
+        blocks, columns = read_bags(arrays, names)
         offsets = offsets_of(np.array([block.shape[0] for block in blocks]))
         bags = cls({MAIN_VIEW: stack_rows(blocks)}, offsets, names, ids_given=ids is not None)
         return replace(bags, columns={MAIN_VIEW: columns} if columns else {})._with_facts(
@@ -94,7 +93,7 @@ class Bags:
         `X` is a block of rows, or a mapping from view names to blocks. `tasks`, `groups` and `totals`
         have one value per row, or one per bag (in order of first appearance, or keyed by bag id).
         """
-        blocks, columns = _read_views(X)
+        blocks, columns = read_views(X)
         n_rows = next(iter(blocks.values())).shape[0]
         if n_rows == 0:
             raise InputError("There are no rows.")
@@ -105,7 +104,7 @@ class Bags:
         bags = cls(blocks, offsets_of(np.bincount(codes)), ids, positions=positions, columns=columns)
         if weights is not None:
             stored = bags.to_stored_order(np.asarray(weights, dtype=np.float64))
-            _check_amounts(stored, spread(ids, bags.offsets), "weight")
+            check_amounts(ids, stored, "weight", bags.bag_index)
             bags = replace(bags, weights=stored)
         if coords is not None:
             bags = replace(bags, coords=bags.to_stored_order(np.asarray(coords, dtype=np.float64)))
@@ -114,7 +113,7 @@ class Bags:
     @classmethod
     def of_single_rows(cls, X: Any) -> Bags:
         """Make each row of `X` (a block, or a mapping of views) a bag of its own."""
-        blocks, columns = _read_views(X)
+        blocks, columns = read_views(X)
         n_rows = next(iter(blocks.values())).shape[0]
         return cls(blocks, np.arange(n_rows + 1), np.arange(n_rows), columns=columns, ids_given=False)
 
@@ -197,7 +196,7 @@ class Bags:
 
     def with_features(self, X: Any, names: Sequence[str] | None = None) -> Bags:
         """The same bags holding other rows: a block in stored order, or a mapping of views."""
-        blocks, columns = _read_views(X)
+        blocks, columns = read_views(X)
         if (n_rows := next(iter(blocks.values())).shape[0]) != self.n_instances:
             raise InputError(f"These bags hold {self.n_instances} instances, not {n_rows}.")
         return replace(self, blocks=blocks, columns=columns if names is None else {MAIN_VIEW: tuple(names)})
@@ -282,41 +281,5 @@ class Bags:
                 known[name] = as_keys(values, len(self), name, "bag")
         if "totals" in known:
             known["totals"] = known["totals"].astype(np.float64)
-            _check_amounts(known["totals"], self.ids, "total")
+            check_amounts(self.ids, known["totals"], "total")
         return replace(self, **known)
-
-
-def _read_views(X: Any) -> tuple[dict[str, Block], dict[str, tuple[str, ...]]]:
-    views = X if isinstance(X, Mapping) and not hasattr(X, "shape") else {MAIN_VIEW: X}
-    read = {str(name): as_block(rows) for name, rows in views.items()}
-    lengths = {name: block.shape[0] for name, (block, _) in read.items()}
-    if len(set(lengths.values())) != 1:
-        raise InputError(f"Every view needs the same number of rows, but they have {lengths}.")
-    blocks = {name: block for name, (block, _) in read.items()}
-    return blocks, {name: columns for name, (_, columns) in read.items() if columns}
-
-
-def _read_bags(arrays: list[Any], ids: np.ndarray) -> tuple[list[Block], tuple[str, ...] | None]:
-    read: list[tuple[Block, tuple[str, ...] | None]] = []
-    for bag_id, rows in zip(ids, arrays, strict=True):
-        if (rows.shape[:1] == (0,)) if hasattr(rows, "shape") else (isinstance(rows, Sequence) and not rows):
-            raise InputError(f"Bag {quoted(bag_id)} is empty.")
-        try:
-            block, columns = as_block(rows)
-        except InputError as error:
-            raise InputError(f"Bag {quoted(bag_id)}: {error}") from error
-        if read and (block.shape[1:], columns) != (read[0][0].shape[1:], read[0][1]):
-            raise InputError(
-                f"Bag {quoted(bag_id)} (shape {block.shape}) does not have the same columns as "
-                f"bag {quoted(ids[0])} (shape {read[0][0].shape})."
-            )
-        read.append((block, columns))
-    return [block for block, _ in read], read[0][1]
-
-
-def _check_amounts(amounts: np.ndarray, ids: np.ndarray, name: str) -> None:
-    bad = np.flatnonzero(~np.isfinite(amounts) | (amounts < 0))
-    if bad.size:
-        raise InputError(
-            f"Bag {quoted(ids[bad[0]])} has a {name} of {amounts[bad[0]]}; it must be 0 or more."
-        )

@@ -24,6 +24,8 @@ type Matrix = Any  # a dense 2-D array or a CSR array
 type Block = Any
 type BlockKind = Literal["numeric", "table", "text", "image", "tensor"]
 
+MAIN_VIEW = "features"  # the name of a block that is the only one
+
 
 def is_frame(value: object) -> bool:
     """Whether `value` is a data frame of any library."""
@@ -94,6 +96,13 @@ def stack_columns(blocks: Sequence[Matrix]) -> Matrix:
 def to_dense(matrix: Matrix) -> np.ndarray:
     """Return a small matrix as a dense array."""
     return matrix.toarray() if sparse.issparse(matrix) else matrix
+
+
+def frozen(array: np.ndarray) -> np.ndarray:
+    """A read-only view. Numba compiles read-only and writable arrays apart, and so meets only one kind."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view
 
 
 def _is_image(value: object) -> bool:

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy.special import expit, softmax
 
 _LEAST_SHARPNESS = 0.01  # in units of the scores' spread; above 0, so that probabilities keep the ranking
 
 
 def probabilities(logits: np.ndarray) -> np.ndarray:
     """One column per class, from log-odds of shape (n,) or logits of shape (n, n_classes)."""
-    logits = logits.astype(np.float64, copy=False)
-    return expit(np.column_stack([-logits, logits])) if logits.ndim == 1 else softmax(logits, axis=1)
+    # With the classes as rows, NumPy's loops run along the long side.
+    odds = np.array([np.zeros(len(logits)), logits] if logits.ndim == 1 else logits.T, np.float64, order="C")
+    odds -= odds.max(axis=0)
+    np.exp(odds, out=odds)
+    odds /= odds.sum(axis=0)
+    return np.ascontiguousarray(odds.T)
 
 
 def fit_sharpness(scores: np.ndarray, codes: np.ndarray, weights: np.ndarray | None = None) -> float:

@@ -19,3 +19,8 @@ def listed(values: Iterable[object], most: int = 5) -> str:
     values = list(values)
     shown = ", ".join(quoted(value) for value in values[:most])
     return shown if len(values) <= most else f"{shown} and {len(values) - most} more"
+
+
+def install_advice(extra: str) -> str:
+    """How to get an extra. The path matters, since the name alone would look for bagwise on PyPI."""
+    return f'run pip install ".[{extra}]" in a clone of bagwise'

@@ -21,7 +21,12 @@ def row_blocks(n_rows: int, n_columns: int) -> Iterator[slice]:
 
 def squared_norms(X: Matrix) -> np.ndarray:
     """The squared length of each row."""
-    return X.multiply(X).sum(axis=1) if sparse.issparse(X) else np.vecdot(X, X)
+    if not sparse.issparse(X):
+        return np.vecdot(X, X)
+    X = X.tocsr()  # SciPy's own elementwise product would sort the indices first
+    return sparse.csr_array((X.data * X.data, X.indices, X.indptr), shape=X.shape) @ np.ones(
+        X.shape[1], X.dtype
+    )
 
 
 def mean_row(X: Matrix) -> np.ndarray:

@@ -5,16 +5,17 @@ from __future__ import annotations
 import numpy as np
 from numba import njit
 
-_OPERATIONS = {np.add: 0, np.maximum: 1, np.minimum: 2}
+from bagwise.core.blocks import frozen
+
+_OPERATIONS: dict[np.ufunc, int] = {np.add: 0, np.maximum: 1, np.minimum: 2}
 
 
 def reduce_rows(operation: np.ufunc, values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """``operation.reduceat(values, offsets[:-1])`` for a sum, maximum or minimum of rows of floats."""
     if offsets[-1] != len(values):
         raise ValueError("The offsets do not match the rows.")
-    frozen, reduced = np.ascontiguousarray(values).view(), values.take(offsets[:-1], axis=0)
-    frozen.flags.writeable = False  # numba would compile writable arrays apart
-    _fold(_OPERATIONS[operation], frozen, offsets.astype(np.int64), reduced)
+    reduced = values.take(offsets[:-1], axis=0)
+    _fold(_OPERATIONS[operation], frozen(values), offsets.astype(np.int64), reduced)
     return reduced
 
 

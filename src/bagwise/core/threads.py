@@ -50,10 +50,14 @@ def unthreaded(n_rows: int = 0) -> Iterator[None]:
         yield
 
 
-def map_on_threads[T, R](work: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    """Run compiled `work` on as many threads as BLAS may use, so that the limits set for it hold here too."""
-    n_threads = min((library["num_threads"] for library in _blas().info()), default=1)
-    if n_threads == 1 or len(items) == 1:
+def map_on_threads[T, R](work: Callable[[T], R], items: Sequence[T], *, worthwhile: bool = True) -> list[R]:
+    """Run compiled `work` on as many threads as BLAS may use, so that the limits set for it hold here too.
+
+    Threads are `worthwhile` only for work so long that they seldom wait for Python's lock.
+    """
+    is_split = worthwhile and len(items) > 1
+    n_threads = min((library["num_threads"] for library in _blas().info()), default=1) if is_split else 1
+    if n_threads == 1:
         return list(map(work, items))
-    with ThreadPoolExecutor(n_threads) as pool:
+    with unthreaded(), ThreadPoolExecutor(n_threads) as pool:
         return list(pool.map(work, items))

@@ -6,6 +6,8 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
+from bagwise.core.errors import install_advice
+
 if TYPE_CHECKING:
     from bagwise.deep.attention_mil import AttentionMIL
     from bagwise.deep.deep_llp import DeepLLP
@@ -44,8 +46,7 @@ def require(library: str) -> Any:
     """Import a library of the ``deep`` extra, or say how to install it."""
     if find_spec(library) is None:
         raise ModuleNotFoundError(
-            f"bagwise.deep needs {library}, which is not installed; "
-            'run pip install ".[deep]" in a clone of bagwise.',
+            f"bagwise.deep needs {library}, which is not installed; {install_advice('deep')}.",
             name=library,
         )
     return import_module(library)

@@ -19,7 +19,7 @@ _SAMPLE_VALUES = 2**21
 _LEAST_SAMPLE_ROWS = 256
 _MOSTLY_ZERO = 0.1  # the share of non-zero values below which rows are not centred
 _BOUND = 3.0
-_WIDE = 1024  # sparse rows up to this width are cheaper to handle dense
+WIDE = 1024  # sparse rows up to this width are cheaper to handle dense
 
 
 def content_order(bags: Bags) -> np.ndarray:
@@ -30,7 +30,7 @@ def content_order(bags: Bags) -> np.ndarray:
 def sample_rows(bags: AnyBags, order: np.ndarray) -> Block:
     """Rows at even steps through the bags, taken in `order`; the same rows in memory and from disk."""
     block = head_of(bags).X
-    row_values = min(block.shape[1], _WIDE) if block.ndim == 2 else block[0].size
+    row_values = min(block.shape[1], WIDE) if block.ndim == 2 else block[0].size
     wanted = max(_SAMPLE_VALUES // row_values, _LEAST_SAMPLE_ROWS)
     starts = offsets_of(bags.sizes[order])[np.argsort(order)]
     return stack_rows(list(each_part(bags, _every_nth_row, starts, step=-(-bags.n_instances // wanted))))
@@ -83,7 +83,7 @@ class Feed:
         self.center, self.factor = (
             torch.tensor(values, dtype=self.exact, device=device) for values in (center, 1 / self.spread)
         )
-        is_wide = sparse.issparse(block) and block.shape[1] > _WIDE
+        is_wide = sparse.issparse(block) and block.shape[1] > WIDE
         self.is_dense = not (keep_sparse and is_wide and not center.any() and device.type != "mps")
         self.row_values = int(np.prod(block.shape[1:])) if self.is_dense else block.nnz // block.shape[0]
 

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from bagwise.deep.feeding import WIDE
+
 _CHANNELS = (32, 64, 128)
 
 
@@ -30,11 +32,22 @@ class Dropout(nn.Module):
 class Dense(nn.Linear):
     """A linear layer that also takes sparse rows, for which PyTorch has no mixed precision."""
 
+    def __init__(self, n_inputs: int, n_outputs: int) -> None:
+        super().__init__(n_inputs, n_outputs)
+        if n_inputs > WIDE:  # the sparse product wants each input's weights together, and would copy them all
+            self.weight.data = self.weight.data.T.contiguous().T
+
     def forward(self, x: Tensor) -> Tensor:
         if not x.is_sparse:
             return super().forward(x)
         with torch.autocast(x.device.type, enabled=False):
-            return torch.sparse.mm(x, self.weight.T.contiguous()) + self.bias
+            rows, columns = x.indices()
+            starts = torch.searchsorted(rows, torch.arange(len(x), device=x.device))
+            # This is the sparse product, at a fraction of the time that torch.sparse.mm takes.
+            sums = nn.functional.embedding_bag(
+                columns, self.weight.T, starts, mode="sum", per_sample_weights=x.values()
+            )
+            return sums + self.bias
 
 
 class TaskLinear(nn.Module):

@@ -24,12 +24,14 @@ class FlatAdamW:
 
     def __init__(self, network: nn.Module, weight_decay: float, dtype: torch.dtype) -> None:
         parameters = [weights for weights in network.parameters() if weights.requires_grad]
-        self.weights = torch.cat([weights.detach().flatten() for weights in parameters])
+        self.weights = parameters[0].new_empty(sum(weights.numel() for weights in parameters))
         self.gradient, self.mean, self.square = (torch.zeros_like(self.weights) for _ in range(3))
         sizes = [weights.numel() for weights in parameters]
         views = zip(parameters, self.weights.split(sizes), self.gradient.split(sizes), strict=True)
         for weights, values, gradient in views:
-            weights.data, weights.grad = values.view(weights.shape), gradient.view(weights.shape)
+            layout = weights.shape, torch.empty_like(weights, device="meta").stride()
+            weights.data = values.as_strided(*layout).copy_(weights.data)
+            weights.grad = gradient.as_strided(*layout)
         self.weight_decay, self.n_steps = weight_decay, 0
         self.may_overflow = dtype == torch.float16
         self.loss_scale = _FLOAT16_LOSS_SCALE if self.may_overflow else 1.0

@@ -12,6 +12,7 @@ from sklearn.preprocessing import normalize
 from bagwise.core.bags import Bags
 from bagwise.core.base import BagEstimator
 from bagwise.core.validation import check_bags
+from bagwise.features.terms import inverse_frequencies
 
 
 class CountWeighting(TransformerMixin, BagEstimator):
@@ -25,8 +26,7 @@ class CountWeighting(TransformerMixin, BagEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn each column's smoothed inverse document frequency."""
-        counts = check_bags(self, X, reset=True).X
-        self.idf_ = 1 + np.log((1 + counts.shape[0]) / (1 + (counts > 0).sum(axis=0)))
+        self.idf_ = inverse_frequencies(check_bags(self, X, reset=True).X > 0)
         return self
 
     def transform(self, X: Any) -> Bags:

@@ -18,6 +18,7 @@ from bagwise.core.errors import InputError
 from bagwise.core.params import check_choice, check_number
 from bagwise.core.segments import offsets_of, spread
 from bagwise.core.validation import check_bags
+from bagwise.features.terms import inverse_frequencies
 
 if TYPE_CHECKING:
     import polars as pl
@@ -47,12 +48,6 @@ def count_terms(words: pl.Series, offsets: np.ndarray, terms: Sequence[str] | pl
     counts = sparse.csr_array((np.ones(indptr[-1], np.float32), codes[known], indptr), shape=shape).tocsc()
     counts.sum_duplicates()
     return counts.tocsr()
-
-
-def inverse_frequencies(counts: sparse.csr_array) -> np.ndarray:
-    """The smoothed inverse document frequency of each term."""
-    n_texts = np.bincount(counts.indices, minlength=counts.shape[1])
-    return (1 + np.log((1 + counts.shape[0]) / (1 + n_texts))).astype(np.float32)
 
 
 def weigh_terms(counts: sparse.csr_array, idf: np.ndarray) -> sparse.csr_array:
@@ -153,7 +148,7 @@ class TextEncoder(TransformerMixin, BagEstimator):
         kept = np.sort(kept[np.argsort(-n_texts[kept], kind="stable")[: self.max_terms]])
         self.terms_[view] = terms.gather(kept).to_list()
         counts = counts[:, kept]
-        self.idf_[view] = inverse_frequencies(counts)
+        self.idf_[view] = inverse_frequencies(counts).astype(np.float32)
         return counts
 
     def _with_counts(self, bags: Bags, counts: dict[str, sparse.csr_array]) -> Bags:

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from bagwise.core.bags import Bags
 from bagwise.core.base import BagEstimator
 from bagwise.core.blocks import Block, block_kind
-from bagwise.core.errors import InputError
+from bagwise.core.errors import InputError, install_advice
 from bagwise.core.ordering import Seed, shuffled_rows
 from bagwise.core.params import check_choice, check_number
 from bagwise.core.progress import track
@@ -155,5 +155,5 @@ def _opencv() -> Any:
     try:
         import cv2
     except ImportError as error:
-        raise InputError("SIFT visual words need OpenCV: pip install 'bagwise[images]'.") from error
+        raise InputError(f"SIFT visual words need OpenCV; {install_advice('images')}.") from error
     return cv2

@@ -8,8 +8,8 @@ from typing import Any, NoReturn
 import numpy as np
 import polars as pl
 
-from bagwise.core.bags import MAIN_VIEW, Bags
-from bagwise.core.blocks import Block, as_block
+from bagwise.core.bags import Bags
+from bagwise.core.blocks import MAIN_VIEW, Block, as_block
 from bagwise.core.errors import InputError, listed
 from bagwise.io.grouping import Roles, stored
 from bagwise.io.identifiers import counters, is_named_like_id, names_rows

@@ -11,6 +11,7 @@ import polars as pl
 
 from bagwise.core.bags import Bags
 from bagwise.core.errors import InputError, listed, quoted
+from bagwise.core.gathering import check_amounts
 from bagwise.core.segments import segment_sum
 from bagwise.io.numbers import read_numbers
 from bagwise.io.source import Source
@@ -95,15 +96,6 @@ def word_per_bag(bags: Bags, words: Coded, what: str, column: str) -> np.ndarray
     """Like `number_per_bag`, for values of any type."""
     codes = np.where(words.codes < 0, np.nan, words.codes)
     return words.values[number_per_bag(bags, codes, what, column, shown=words.values).astype(int)]
-
-
-def check_amounts(
-    ids: np.ndarray, amounts: np.ndarray, what: str, bag_index: np.ndarray | None = None
-) -> None:
-    """Refuse a count, total or weight that is missing, infinite or negative."""
-    if (bad := np.flatnonzero(~np.isfinite(amounts) | (amounts < 0))).size:
-        bag = ids[bad[0] if bag_index is None else bag_index[bad[0]]]
-        raise InputError(f"Bag {quoted(bag)} has a {what} of {amounts[bad[0]]:g}, but it must be 0 or more.")
 
 
 def _note_similar_ids(source: Source, ids: np.ndarray) -> None:

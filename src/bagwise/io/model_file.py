@@ -86,10 +86,7 @@ def load(path: str | os.PathLike[str], trusted: Trusted = ()) -> Any:
 @cache
 def allowed_types() -> frozenset[str]:
     """The dotted names of the types that a model file may hold, besides those that skops trusts."""
-    lists = (resources.files(__package__) / "allowed").iterdir()
-    lines = (
-        line for file in lists if file.name.endswith(".txt") for line in file.read_text("utf-8").splitlines()
-    )
+    lines = resources.read_text(__package__, "allowed_types.txt", encoding="utf-8").splitlines()
     return frozenset(name for line in lines if (name := line.partition("#")[0].strip()))
 
 

@@ -10,8 +10,9 @@ import polars as pl
 from bagwise.core.bags import Bags
 from bagwise.core.dataset import Dataset
 from bagwise.core.errors import InputError, listed, quoted
+from bagwise.core.gathering import check_amounts
 from bagwise.core.segments import segment_sum
-from bagwise.io.grouping import Roles, bag_sizes, check_amounts, number_per_bag
+from bagwise.io.grouping import Roles, bag_sizes, number_per_bag
 from bagwise.io.numbers import read_numbers
 from bagwise.io.source import Source
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.sparse.linalg import aslinearoperator, lsqr
 from sklearn.utils import check_random_state
@@ -10,7 +12,7 @@ from bagwise.core.bags import Bags
 from bagwise.core.kernels import mean_row, total_variance
 from bagwise.core.ordering import Seed
 from bagwise.core.params import check_choice, check_number
-from bagwise.core.progress import track
+from bagwise.core.threads import map_on_threads
 from bagwise.llp.margin import LabellingEstimator
 from bagwise.llp.relabelling import Relabeller
 from bagwise.solvers.svm import DualProblem, LinearSpace
@@ -18,6 +20,9 @@ from bagwise.solvers.svm import DualProblem, LinearSpace
 _FIRST_C, _FIRST_C_INFORMED, _GROWTH = 1e-4, 0.1, 1.5  # a very small C would forget a good start
 _MOST_ROUNDS, _LEAST_GAIN = 20, 1e-2
 _ROUGH = 0.3
+_MANY_ROWS = 5000  # enough that a run is worth a thread
+
+type Run = tuple[float, np.ndarray]  # the objective, and the weights followed by the bias
 
 
 class AlterPSVM(LabellingEstimator):
@@ -76,7 +81,7 @@ class AlterPSVM(LabellingEstimator):
         annealing = Annealing(bags, share, self._scaled_C(bags.X), self.C_p, self.random_state)
         first = _regressed_scores(bags, share) if self.init == "regression" else None
         starts = [first, *[None] * (self.n_restarts - 1)]
-        runs = [annealing.run(np.ones(len(bags)), start) for start in track(starts, "Restarts")]
+        runs = annealing.run_each(np.ones((self.n_restarts, len(bags))), starts)
         return min(runs, key=lambda run: run[0])[1]
 
 
@@ -89,14 +94,22 @@ class Annealing:
         self.space, self.relabel = LinearSpace(bags.X), Relabeller(bags, share)
         self.rng = check_random_state(random_state)
 
-    def run(self, bag_weights: np.ndarray, start: np.ndarray | None = None) -> tuple[float, np.ndarray]:
-        """Anneal from the labels that the scores `start` imply, or from random ones.
-
-        Return the objective, and the weights followed by the bias.
+    def run_each(self, bag_weights: np.ndarray, starts: Sequence[np.ndarray | None]) -> list[Run]:
+        """Anneal once for each row of `bag_weights`: from the labels that its scores in `starts` imply, or
+        from random ones.
         """
+        n_rows = len(self.relabel.bag)
+        jobs = [
+            (weights, self.rng.random(n_rows), _FIRST_C)
+            if start is None
+            else (weights, start, _FIRST_C_INFORMED)
+            for weights, start in zip(bag_weights, starts, strict=True)
+        ]
+        return map_on_threads(lambda job: self._run(*job), jobs, worthwhile=n_rows >= _MANY_ROWS)
+
+    def _run(self, bag_weights: np.ndarray, start: np.ndarray, first_share: float) -> Run:
         weights = self.relabel.weights * bag_weights[self.relabel.bag]
-        signs = self.relabel(self.rng.random(len(weights)) if start is None else start, 1e6)
-        C, alpha = (_FIRST_C if start is None else _FIRST_C_INFORMED) * self.C, np.zeros(len(weights))
+        signs, C, alpha = self.relabel(start, 1e6), first_share * self.C, np.zeros(len(weights))
         while C < self.C:
             grown = min(_GROWTH * C, self.C)
             C, alpha, previous = grown, alpha * (grown / C), np.inf

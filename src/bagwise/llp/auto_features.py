@@ -16,12 +16,12 @@ from bagwise.core.errors import InputError
 from bagwise.core.kernels import resolve_gamma, squared_norms
 from bagwise.core.ordering import Seed
 from bagwise.features.table_encoder import TableEncoder
-from bagwise.features.text import TextEncoder, inverse_frequencies, weigh_terms
+from bagwise.features.terms import inverse_frequencies, is_term_matrix
+from bagwise.features.text import TextEncoder, weigh_terms
 from bagwise.features.text_topics import fit_topics, topic_features
 from bagwise.llp.kernel_map import apply_kernel_map, fit_kernel_map
 from bagwise.solvers.count_boosting import cut_points
 
-_FEWEST_TERMS = 300  # a narrower matrix is a table, however sparse
 _N_TOPICS = 200
 _MOST_COLUMNS = 256  # of the kernel's features, and of those that trees and ramps look at
 _MOST_RAMPS, _RAMPS_PER_COLUMN = 400, 16
@@ -73,7 +73,7 @@ class FeatureSets(BaseEstimator):
             return self.terms_[view].fit_transform(block).X
         matrix = sparse.csr_array(block)
         if (matrix.data % 1 == 0).all():
-            self.terms_[view] = inverse_frequencies(matrix)
+            self.terms_[view] = inverse_frequencies(matrix).astype(np.float32)
         else:
             self.terms_[view] = float(squared_norms(matrix).mean()) ** -0.5
         return self._terms(view, matrix)
@@ -126,19 +126,11 @@ class FeatureSets(BaseEstimator):
 
     def _ramps(self, X: Matrix) -> Matrix:
         ramps = [
-            np.clip((values[:, None] - knots[:-1]) / np.diff(knots), 0, 1)
+            np.clip((values[:, None] - knots[:-1]) / np.diff(knots), 0, 1).astype(X.dtype)
             for values, knots in zip(to_dense(X[:, self.graded_]).T, self.knots_, strict=True)
         ]
         return stack_columns([*ramps, X[:, np.setdiff1d(np.arange(X.shape[1]), self.graded_)]])
 
 
 def _holds_terms(block: Block) -> bool:
-    if block_kind(block) != "numeric":
-        return block_kind(block) == "text"
-    values = block.data if sparse.issparse(block) else block
-    n_cells = block.shape[0] * block.shape[1]
-    return bool(
-        block.shape[1] >= _FEWEST_TERMS
-        and 0 < np.count_nonzero(values) < 0.15 * n_cells
-        and values.min() >= 0
-    )
+    return is_term_matrix(block) if block_kind(block) == "numeric" else block_kind(block) == "text"

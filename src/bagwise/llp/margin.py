@@ -14,6 +14,7 @@ from bagwise.core.kernels import resolve_gamma, total_variance
 from bagwise.core.ordering import Seed, row_fingerprints, sample_bags, shuffled_bags
 from bagwise.core.params import check_choice, check_number
 from bagwise.core.passes import lazily
+from bagwise.core.progress import track
 from bagwise.core.segments import segment_rows, spread
 from bagwise.llp.base import SAMPLE_ROWS, ProportionEstimator
 from bagwise.llp.kernel_map import KernelMap, apply_kernel_map, fit_kernel_map
@@ -74,7 +75,10 @@ class LabellingEstimator(MarginEstimator):
         X = take_rows(bags.X, rows)
         X = sparse.csr_array(X) if (X != 0).sum() < X.shape[0] * X.shape[1] / 4 else to_dense(X)
         bags = Bags({"all": X}, offsets, order, weights=weights / weights.mean())
-        return [self._separate_one(bags, share) for share in against_the_rest(shares[order])]
+        return [
+            self._separate_one(bags, share)
+            for share in track(against_the_rest(shares[order]), "Fitting classes")
+        ]
 
 
 def under_kernels(kernels: dict[str, KernelMap], bags: Bags) -> Bags:

@@ -51,7 +51,7 @@ class BaggedPSVM(_Ensemble):
     def _separate_one(self, bags: Bags, share: np.ndarray) -> np.ndarray:
         annealing = self._annealing(bags, share)
         draws = annealing.rng.multinomial(len(bags), np.full(len(bags), 1 / len(bags)), self.n_estimators)
-        return np.mean([annealing.run(times)[1] for times in track(draws, "Bagging")], axis=0)
+        return np.mean([coef for _, coef in annealing.run_each(draws, [None] * len(draws))], axis=0)
 
 
 class BoostedPSVM(_Ensemble):
@@ -74,7 +74,7 @@ class BoostedPSVM(_Ensemble):
         coefs: list[np.ndarray] = []
         votes = []
         for _ in track(range(self.n_estimators), "Boosting"):
-            coef = annealing.run(weights)[1]
+            ((_, coef),) = annealing.run_each(weights[None], [None])
             errors = annealing.relabel.misses(bags.score(coef[:-1]) + coef[-1]) / annealing.relabel.sizes
             losses = errors / max(errors.max(), 1e-9)
             loss = float(np.average(losses, weights=weights))

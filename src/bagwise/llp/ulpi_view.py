@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from operator import methodcaller
 from typing import Any
 
@@ -16,9 +17,10 @@ from bagwise.core.ordering import Seed
 from bagwise.core.params import check_number
 from bagwise.core.passes import lazily, map_bags
 from bagwise.core.segments import segment_rows, segment_sum
+from bagwise.core.threads import map_on_threads
 from bagwise.llp.invcal import weighted_means
 from bagwise.llp.margin import against_the_rest
-from bagwise.llp.uncertain_regression import UncertainRegression
+from bagwise.llp.uncertain_regression import MANY_BAGS, UncertainRegression
 from bagwise.model_selection.folds import Fold
 from bagwise.solvers.count_calibration import calibrate
 from bagwise.solvers.count_linear import linear_logits
@@ -61,8 +63,10 @@ class View:
 
         def trial(C: float, epsilon: float) -> tuple[float, Fitted, np.ndarray]:
             logits = np.empty((self.sample.n_instances, len(against_the_rest(shares))))
-            for train, test in folds:
-                coef, _ = problem.solve(shares, C, epsilon, self.chosen[train], _SEARCH_TOL, _SEARCH_ROUNDS)
+            solve = partial(problem.solve, shares, C, epsilon, tol=_SEARCH_TOL, n_rounds=_SEARCH_ROUNDS)
+            trained = [self.chosen[train] for train, _ in folds]
+            fits = map_on_threads(solve, trained, worthwhile=len(self.chosen) >= MANY_BAGS)
+            for (coef, _), (_, test) in zip(fits, folds, strict=True):
                 rows = segment_rows(self.sample.offsets, test)[0]
                 logits[rows] = linear_logits(self.sample, coef)[rows]
             factor, shift = calibrate(logits, counts) if calibrated else (1.0, 0.0)

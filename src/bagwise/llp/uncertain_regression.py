@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import numpy as np
 
 from bagwise.core.blocks import Matrix
+from bagwise.core.threads import map_on_threads
 from bagwise.llp.invcal import logit_targets, regression
 from bagwise.llp.margin import against_the_rest
 from bagwise.solvers.svm import LinearSpace
 
+MANY_BAGS = 1000  # enough that a solve is worth a thread
 _LARGEST_BOOST = 10.0  # it has no bound as w vanishes
 
 
@@ -29,9 +33,8 @@ class UncertainRegression:
         self, shares: np.ndarray, C: float, epsilon: float, chosen: np.ndarray, tol: float, n_rounds: int
     ) -> tuple[np.ndarray, list[list[float]]]:
         """For each class against the rest: a column of weights and bias, and the objective of each round."""
-        runs = [
-            self._alternate(share, C, epsilon, chosen, tol, n_rounds) for share in against_the_rest(shares)
-        ]
+        alternate = partial(self._alternate, C=C, epsilon=epsilon, chosen=chosen, tol=tol, n_rounds=n_rounds)
+        runs = map_on_threads(alternate, list(against_the_rest(shares)), worthwhile=len(chosen) >= MANY_BAGS)
         return np.column_stack([coef for coef, _ in runs]), [objectives for _, objectives in runs]
 
     def _alternate(

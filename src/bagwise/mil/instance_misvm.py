@@ -17,7 +17,8 @@ class InstanceMISVM(AlternatingSVM):
     Starting with every instance labelled as its bag, it alternates between fitting an SVM to all instances
     and relabelling those of positive bags by their scores, until the labels stay the same. A bag scores as
     its best instance. It suits bags in which many instances show the class; for rare witnesses, use
-    `BagMISVM`, which also documents the parameters. Each task gets a model of its own.
+    `BagMISVM`, which also documents the parameters. Each task gets a model of its own. With more than two
+    classes, a class's bags weigh more against the rest, by the root of the ratio of their numbers.
 
     Examples
     --------
@@ -31,6 +32,8 @@ class InstanceMISVM(AlternatingSVM):
         self, space: Space, bags: Bags, signs: np.ndarray, costs: np.ndarray, tasks: np.ndarray
     ) -> tuple[DualSolution, np.ndarray, int]:
         assert space is not None  # the gate lets in no bags that stay on disk
+        if len(self.classes_) > 2:  # against so many negatives, the first SVM would call every instance one
+            costs = costs * np.where(signs > 0, np.sqrt(costs[signs < 0].sum() / costs[signs > 0].sum()), 1)
         problem = InstanceProblem(space, bags, signs, costs, tasks)
         rows, labels = np.arange(bags.n_instances), problem.signs
         for rounds in track(range(1, self.max_iter + 1), "Relabelling instances"):  # noqa: B007

@@ -15,7 +15,9 @@ from bagwise.core.params import check_number
 from bagwise.core.progress import track
 from bagwise.mil.embeddings import nearest_similarity
 from bagwise.mil.scores import cautious_sharpness, squeezed
-from bagwise.solvers.one_norm_svm import MOST_GRAM_ROWS, solve_one_norm_svm
+from bagwise.solvers.one_norm_svm import solve_one_norm_svm
+
+_MOST_BAGS_IN_FLOAT64 = 500
 
 
 class MILES(BagClassifier):
@@ -72,7 +74,7 @@ class MILES(BagClassifier):
         bags = bags.narrowed()
         landmarks = choose_landmarks(bags.X, self.n_landmarks, self.random_state)
         embedded = nearest_similarity(bags, landmarks, self.gamma_)
-        embedded = embedded if len(bags) > MOST_GRAM_ROWS else embedded.astype(np.float64, copy=False)
+        embedded = embedded if len(bags) > _MOST_BAGS_IN_FLOAT64 else embedded.astype(np.float64, copy=False)
         problems = track(self._signs(codes), "Fitting classes")
         fits = [solve_one_norm_svm(embedded, signs, self.C * weights) for signs in problems]
         coef, self.intercept_ = np.column_stack([w for w, _ in fits]), np.array([b for _, b in fits])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -23,7 +22,7 @@ from bagwise.miml.members import blended_logits
 from bagwise.miml.scalings import SCALINGS, fit_scaling
 from bagwise.miml.search import Search
 from bagwise.miml.stacking import apply_correlations, fit_correlations
-from bagwise.model_selection import inner_folds
+from bagwise.model_selection.folds import fold_numbers
 from bagwise.multilabel.base import MultiLabelClassifier
 
 
@@ -121,9 +120,5 @@ class AutoMIML(MultiLabelClassifier):
 def _make_problem(bags: Bags, Y: np.ndarray, seed: int) -> Problem:
     if len(bags) < 2:
         raise InputError("AutoMIML needs at least 2 bags with a known label, but has 1 sample.")
-    # If all bags are of one group, no fold can keep it whole; they are then compared bag by bag.
-    folds = inner_folds(bags, Y, 10, seed) or inner_folds(replace(bags, groups=None), Y, 10, seed)
-    fold = np.empty(len(bags), dtype=int)
-    for number, (_, test) in enumerate(folds):
-        fold[test] = number
+    fold = fold_numbers(bags, Y, 10, seed)
     return Problem(Y, fold, (np.nansum(Y, axis=0) + 0.25) / ((~np.isnan(Y)).sum(axis=0) + 1), seed)

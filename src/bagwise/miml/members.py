@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bagwise.core.bags import MAIN_VIEW, Bags
-from bagwise.core.blocks import stack_columns
+from bagwise.core.bags import Bags
+from bagwise.core.blocks import MAIN_VIEW, stack_columns
 from bagwise.core.errors import InputError
 from bagwise.core.passes import lazily
 from bagwise.metrics import average_precision

@@ -22,6 +22,7 @@ from sklearn.preprocessing import normalize
 from bagwise.core.bags import Bags
 from bagwise.core.blocks import Matrix, to_dense
 from bagwise.core.kernels import mean_row, total_variance
+from bagwise.features.terms import inverse_frequencies, share_filled
 from bagwise.features.whitening import MOST_WHITENED, fit_whitening, whiten
 
 type Scaling = dict[str, Any]
@@ -69,8 +70,7 @@ def label_correlations(bags: Bags, Y: np.ndarray) -> np.ndarray:
 
 
 def _mostly_zero(X: Matrix) -> bool:
-    filled = X.count_nonzero() if sparse.issparse(X) else np.count_nonzero(X)
-    return 3 * filled < X.shape[0] * X.shape[1]
+    return share_filled(X) < 1 / 3
 
 
 def _fit_for_columns(X: np.ndarray, name: str) -> Scaling:
@@ -102,7 +102,7 @@ def _fit_for_terms(X: sparse.csr_array, name: str) -> Scaling:
         weights = np.divide(1, largest, out=np.zeros(X.shape[1]), where=largest > 0)
     counted = name == "tfidf" and bool((X.data % 1 == 0).all())  # other values carry their weights already
     if counted:
-        weights += np.log((1 + X.shape[0]) / (1 + X.count_nonzero(axis=0)))
+        weights = inverse_frequencies(X)
     return {"name": name, "weights": weights, "log": counted}
 
 

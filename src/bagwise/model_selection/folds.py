@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -68,6 +69,17 @@ def inner_folds(bags: Bags, y: np.ndarray | None, n_splits: int, random_state: S
     """Folds for an estimator's own validation: fewer if bags or groups are few, and none if there is one."""
     n_splits = min(n_splits, _count_units(bags, bags.groups))
     return list(BagKFold(n_splits, random_state=random_state).split(bags, y)) if n_splits > 1 else []
+
+
+def fold_numbers(bags: Bags, y: np.ndarray, n_splits: int, random_state: Seed) -> np.ndarray:
+    """Each bag's inner fold. If all bags are of one group, there is nothing for it but to divide that."""
+    folds = inner_folds(bags, y, n_splits, random_state)
+    numbers = np.empty(len(bags), dtype=int)
+    for number, (_, test) in enumerate(
+        folds or inner_folds(replace(bags, groups=None), y, n_splits, random_state)
+    ):
+        numbers[test] = number
+    return numbers
 
 
 def _count_units(bags: Bags, groups: np.ndarray | None) -> int:

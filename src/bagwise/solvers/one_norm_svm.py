@@ -10,7 +10,7 @@ import numpy as np
 
 from bagwise.solvers.svm import DualProblem, GramSpace, LinearSpace
 
-MOST_GRAM_ROWS = 3000
+_MOST_GRAM_ROWS = 3000
 
 
 def solve_one_norm_svm(
@@ -24,7 +24,7 @@ def solve_one_norm_svm(
     coef = np.zeros(X.shape[1])
     for _ in range(max_iter):
         scaled = columns * np.sqrt(eta).astype(X.dtype)
-        space = GramSpace(scaled @ scaled.T) if len(X) <= MOST_GRAM_ROWS else LinearSpace(scaled)
+        space = GramSpace(scaled @ scaled.T) if len(X) <= _MOST_GRAM_ROWS else LinearSpace(scaled)
         solution = space.solve(problem, start=alpha, tol=tol)
         alpha, coef[:] = solution.alpha, 0
         coef[active] = eta * ((alpha * signs).astype(X.dtype) @ columns)

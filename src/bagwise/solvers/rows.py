@@ -9,7 +9,7 @@ from numba import njit, types
 from numba.extending import overload
 from scipy import sparse
 
-from bagwise.core.blocks import Matrix
+from bagwise.core.blocks import Matrix, frozen
 
 # Sums may be reordered, which lets them use vector instructions; infinities keep their meaning.
 FAST = {"reassoc", "contract", "nsz", "arcp"}
@@ -18,15 +18,8 @@ FAST = {"reassoc", "contract", "nsz", "arcp"}
 def as_rows(X: Matrix) -> Any:
     """The form of `X` that `row_dot` and `row_add` take inside compiled code."""
     if sparse.issparse(X):
-        return _frozen(X.data), _frozen(X.indices), _frozen(X.indptr)
-    return _frozen(X)
-
-
-def _frozen(array: np.ndarray) -> np.ndarray:
-    # Numba compiles read-only and writable arrays apart; this way it meets only one kind.
-    view = np.ascontiguousarray(array).view()
-    view.flags.writeable = False
-    return view
+        return frozen(X.data), frozen(X.indices), frozen(X.indptr)
+    return frozen(X)
 
 
 def row_dot(rows: Any, row: int, vector: np.ndarray) -> float:

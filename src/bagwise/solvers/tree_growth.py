@@ -44,7 +44,7 @@ def grow_tree(
             n_cells += places[n_cells] >= 0
         return n_cells
 
-    def side_sum(amounts: np.ndarray, n_cells: int, cut: float) -> float:
+    def side_sum(amounts: np.ndarray, n_cells: int, cut: np.float32) -> float:
         """The sum over one side of the cut: of a sparse column, the side without the zeros."""
         total = 0.0
         if is_sparse:

@@ -27,7 +27,7 @@ class Candidate:
 
     def scores(self, X: Matrix) -> np.ndarray:
         """Each row's balanced log-odds for each label."""
-        return X @ self.weights.astype(X.dtype) + self.intercept
+        return X @ self.weights.astype(X.dtype, copy=False) + self.intercept
 
 
 def unaligned(domains: Domains) -> Candidate:
@@ -47,7 +47,7 @@ def aligned(domains: Domains, space: JointSpace, strength: Strength, model: Cand
         gaps = mean_differences(labels, domains.target)
         problem = space.problem(gaps, np.ones(gaps.shape[1]), labels, *strength)
         subspace = space.regression_map(problem.sylvester_step(space.start))
-        weights, intercept = fit_balanced_logistic(X @ subspace.astype(X.dtype), Y, _C, _TOL)
+        weights, intercept = fit_balanced_logistic(X @ subspace.astype(X.dtype, copy=False), Y, _C, _TOL)
         model = Candidate(subspace @ weights, intercept, subspace)
     return model
 

@@ -16,6 +16,7 @@ from bagwise.core.ordering import Seed
 from bagwise.core.validation import check_bags
 from bagwise.features.count_weighting import CountWeighting
 from bagwise.features.table_encoder import TableEncoder
+from bagwise.features.terms import is_term_matrix, share_filled
 from bagwise.features.text import TextEncoder
 from bagwise.features.visual_words import VisualWords
 
@@ -28,7 +29,7 @@ class DomainEncoder(TransformerMixin, BagEstimator):
     ==================================================================== ==========================
     texts                                                                TF-IDF, up to 10,000 terms
     photographs                                                          SIFT visual words
-    rows of length 1 (TF-IDF, embeddings)                                as they are
+    rows of length 1 (embeddings), and wide sparse weights of terms      as they are
     100 or more columns of counts, of which a tenth or more are zero     TF-IDF
     other numbers, categories, missing values                            `TableEncoder`
     ==================================================================== ==========================
@@ -78,15 +79,15 @@ class DomainEncoder(TransformerMixin, BagEstimator):
                 return VisualWords(random_state=self.random_state)
             case "numeric" if _holds_counts(block):
                 return CountWeighting()
-            case "numeric" if _has_unit_rows(block):
+            case "numeric" if _has_unit_rows(block) or is_term_matrix(block):
                 return TableEncoder(scale=False)
         return TableEncoder()
 
 
 def _holds_counts(X: Matrix) -> bool:
-    values = X.data if sparse.issparse(X) else X
-    if X.shape[1] < _COUNT_COLUMNS or np.count_nonzero(values) > 0.9 * X.shape[0] * X.shape[1]:
+    if X.shape[1] < _COUNT_COLUMNS or share_filled(X) > 0.9:
         return False
+    values = X.data if sparse.issparse(X) else X
     return bool((values >= 0).all() and (values == np.floor(values)).all())
 
 

@@ -10,13 +10,13 @@ from bagwise.core.blocks import Matrix, to_dense
 from bagwise.core.progress import track
 from bagwise.solvers.self_coding import enrich_labels, sparse_codes
 
-_EXACT_ROWS, _NEIGHBOURHOOD = 1500, 256
+_EXACT_ROWS, _NEIGHBOURHOOD = 1024, 256
 
 
 def label_importance(X: Matrix, labels: np.ndarray, places: np.ndarray) -> np.ndarray:
     """θ: each label's mean enriched value over its rows, scaled to mean 1; a label with no row gets 1.
 
-    Up to 1500 rows, each is coded on all the others. Beyond that it is coded on its nearest neighbours: the
+    Up to 1024 rows, each is coded on all the others. Beyond that it is coded on its nearest neighbours: the
     128 to 256 rows that share its leaf in a tree over `places`, their coordinates in a few dimensions.
     """
     everyone = np.arange(len(labels))

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from bagwise import InputError, read
+from bagwise.io.formats import arff
 
 BAGS = """% A comment
 @RELATION demo
@@ -74,3 +75,16 @@ def test_labels_that_nothing_names_are_not_guessed(write):
 def test_faults_name_their_line(write, text, message):
     with pytest.raises(InputError, match=message):
         read(write(text, "t.arff"))
+
+
+def test_a_long_file_gives_what_a_short_one_gives(write, monkeypatch):
+    text = "@relation r\n@attribute x numeric\n@attribute c {a,b}\n@attribute class {n,y}\n@data\n"
+    text += "1.5, a,n\n?,b , y\n 2e1,,n\n"
+    short = read(write(text, "t.arff"))
+    monkeypatch.setattr(arff, "_FEWEST_FOR_POLARS", 0)
+    long = read(write(text, "t.arff"))
+    assert long.bags.X.equals(short.bags.X) and long.y.tolist() == ["n", "y", "n"]
+    with pytest.raises(InputError, match="line 9, column 'x'"):
+        read(write(text + "much,a,n", "t.arff"))
+    with pytest.raises(InputError, match="line 9: there are 2 values"):
+        read(write(text + "1,a", "t.arff"))

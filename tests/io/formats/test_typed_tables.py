@@ -1,9 +1,13 @@
+import json
+
 import numpy as np
 import polars as pl
 import pytest
 import xlsxwriter
 
 from bagwise import InputError, read
+from bagwise.io.formats import json_records
+from bagwise.io.options import ReadOptions
 from bagwise.io.reading import read_like
 
 FRAME = pl.DataFrame({"bag": ["007", "7", "007"], "a": [1 / 8, 1.25e-12, 0.123456789012], "y": [1, 0, 1]})
@@ -57,3 +61,40 @@ def test_the_sheet_with_the_columns_is_found(tmp_path):
     data = read(path, bag="bag", category="a", sheet="cells")
     assert data.bags.ids.tolist() == [1, 2, 3]
     assert "Cell 'C8'" in data.notes[-1]
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        '{"n": 1, "w": "at 12:30", "v": [1, 2.5]}',
+        '{"v": [1, 2], "w": null, "n": null}',
+        '{"n": 1.5, "w": "x", "v": [1, 2]}',
+        '{"n": 1, "w": "x", "v": [1, 2], "late": 7}',
+        '{"late": 7, "w": "x", "v": [1, 2]}',
+        '{"n": 1, "w": "x", "v": [1, 2], "o": {"y": 1}}',
+        "",
+    ],
+)
+def test_many_json_lines_give_what_few_give(write, monkeypatch, odd):
+    lines = [
+        f'{{"n": {number % 7}, "w": "{"ab"[number % 2]}", "v": [0.5, {number}]}}' for number in range(300)
+    ]
+    path = write("\n".join([*lines, odd, *lines]), "t.jsonl")
+    many = json_records.read_json(path, ReadOptions())
+    monkeypatch.setattr(json_records, "_SAMPLE_LINES", 1000)
+    few = json_records.read_json(path, ReadOptions())
+    assert many.table.equals(few.table) and many.place(599) == few.place(599)
+    np.testing.assert_array_equal(many.blocks["v"], few.blocks["v"])
+
+
+def test_regular_json_lines_are_not_parsed_one_by_one(write, monkeypatch):
+    parsed, loads = [], json.loads
+    monkeypatch.setattr(json, "loads", lambda line: parsed.append(line) or loads(line))
+    assert len(read(write('{"a": 1.5, "b": null}\n{"a": 2, "b": "1:0"}\n' * 500, "t.jsonl")).bags) == 1000
+    assert len(parsed) == 200
+
+
+def test_deep_nesting_after_many_regular_lines_is_refused(write):
+    text = '{"v": [1.5]}\n' * 200 + '{"v": 1}\n' * 99_999 + '{"v": ' + "[" * 100_000 + "]" * 100_000 + "}"
+    with pytest.raises(InputError, match="line 100200"):
+        read(write(text, "t.jsonl"))

@@ -19,7 +19,7 @@ IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".gif", ".tif", ".tiff", ".we
 
 _READERS = {
     "frames.read_parquet": (".parquet", ".pq"),
-    "frames.read_json": (".jsonl", ".ndjson", ".json"),
+    "json_records.read_json": (".jsonl", ".ndjson", ".json"),
     "excel.read_excel": (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"),
     "arff.read_arff": (".arff",),
     "c45.read_data_file": (".data", ".test"),

@@ -9,11 +9,12 @@ from contextlib import suppress
 from functools import partial
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from bagwise.core.bags import MAIN_VIEW
+from bagwise.core.blocks import MAIN_VIEW
 from bagwise.core.errors import InputError, listed
 from bagwise.io.formats.arff_header import Attribute, default_labels, parse_header, split_values, unquoted
 from bagwise.io.formats.pairs import pairs_matrix, split_pairs
@@ -24,6 +25,7 @@ from bagwise.io.source import Source
 
 _WEIGHT = re.compile(r",\s*\{[0-9.eE+ ]+\}$")
 _END_OF_ROW = 7e77
+_FEWEST_FOR_POLARS = 20_000  # values
 _SPARSE_VALUE = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^,{}'"\s]+"""
 
 
@@ -120,8 +122,10 @@ def _table(source: Source, rows: list[str], attributes: list[Attribute]) -> pl.D
     )
 
 
-def _split(source: Source, rows: list[str], width: int) -> list[tuple[str, ...]]:
+def _split(source: Source, rows: list[str], width: int) -> list[Any]:
     """The values of each attribute, as written."""
+    if len(rows) * width > _FEWEST_FOR_POLARS and (columns := _split_unquoted(rows, width)):
+        return columns
     records = []
     for row, line in enumerate(rows):
         values = split_values(line.replace("\t", ",") if width > 1 and "," not in line else line)
@@ -138,12 +142,22 @@ def _split(source: Source, rows: list[str], width: int) -> list[tuple[str, ...]]
     return list(zip(*records, strict=True))
 
 
+def _split_unquoted(rows: list[str], width: int) -> list[pl.Series] | None:
+    lines = pl.Series(rows)
+    if lines.str.contains("['\"]").any() or (lines.str.count_matches(",", literal=True) != width - 1).any():
+        return None
+    schema = {str(place): pl.String for place in range(width)}
+    table = pl.read_csv("\n".join(rows).encode(), has_header=False, schema=schema, quote_char=None)
+    return table.select(pl.all().str.strip_chars().fill_null("")).get_columns()
+
+
 def _column(source: Source, values: Sequence[str], attribute: Attribute) -> pl.Series:
     """Check the values against their declaration, and give them its type."""
     if attribute.type == "numeric":
         numbers = pl.Series(attribute.name, values, pl.String).cast(pl.Float64, strict=False)
         if not numbers.has_nulls():
             return numbers
+    values = list(values)
     words = {value: None if value.strip() in ("?", "") else unquoted(value) for value in set(values)}
     cells = pl.Series(attribute.name, list(map(words.get, values)), pl.String)
     if attribute.type not in ("numeric", "nominal"):

@@ -8,8 +8,8 @@ from zipfile import is_zipfile
 import numpy as np
 from scipy import sparse
 
-from bagwise.core.bags import MAIN_VIEW
-from bagwise.core.errors import InputError
+from bagwise.core.blocks import MAIN_VIEW
+from bagwise.core.errors import InputError, install_advice
 from bagwise.io.formats.arrays import Arrays, arrays_source
 from bagwise.io.formats.failures import reading_as
 from bagwise.io.formats.hdf5 import read_hdf5
@@ -61,7 +61,7 @@ def _load_tensors(path: Path) -> Arrays:
     try:
         import torch
     except ImportError as error:
-        raise InputError(f"Reading {path.name} needs PyTorch: pip install 'bagwise[deep]'.") from error
+        raise InputError(f"Reading {path.name} needs PyTorch; {install_advice('deep')}.") from error
     from pickle import UnpicklingError
 
     try:

@@ -11,8 +11,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from bagwise.core.bags import MAIN_VIEW
-from bagwise.core.blocks import as_block, stack_rows
+from bagwise.core.blocks import MAIN_VIEW, as_block, stack_rows
 from bagwise.core.errors import InputError, listed
 from bagwise.core.progress import track
 from bagwise.io.formats import open_source, suffix_of

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from bagwise.core.bags import MAIN_VIEW
+from bagwise.core.blocks import MAIN_VIEW
 from bagwise.core.errors import InputError
 from bagwise.io.formats import suffix_of
 from bagwise.io.formats.delimited import parse_delimited

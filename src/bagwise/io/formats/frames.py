@@ -1,8 +1,7 @@
-"""Tables whose columns have types: data frames, Parquet and JSON Lines."""
+"""Tables whose columns have types: data frames and Parquet."""
 
 from __future__ import annotations
 
-import json
 from collections.abc import Container
 from dataclasses import replace
 from pathlib import Path
@@ -14,8 +13,7 @@ import polars as pl
 
 from bagwise.core.errors import InputError
 from bagwise.io.formats.failures import reading_as
-from bagwise.io.formats.text_file import read_text
-from bagwise.io.limits import MAX_COLUMNS, MAX_NESTING, check_count, check_expansion
+from bagwise.io.limits import check_expansion
 from bagwise.io.options import ReadOptions
 from bagwise.io.source import Source, folded
 
@@ -63,49 +61,8 @@ def parquet_frame(
     return frame
 
 
-def read_json(path: Path, options: ReadOptions) -> Source:
-    """Read one JSON object a line, or an array of them. Nested objects give columns like ``cell.size``."""
-    text = read_text(path, options.encoding)
-    if is_array := text.lstrip().startswith("["):
-        with reading_as("JSON", path.name):
-            records = dict(enumerate(json.loads(text), 1))
-    else:
-        lines = enumerate(text.split("\n"), 1)
-        records = {number: _parsed(line, number, path.name) for number, line in lines if line.strip()}
-    unit, columns = "item" if is_array else "line", dict[str, dict[int, Any]]()
-    for row, (number, record) in enumerate(records.items()):
-        if not isinstance(record, dict):
-            raise InputError(f"{path.name}, {unit} {number}: this is not one JSON object.")
-        _spread(record, "", row, columns, path.name, 1)
-    check_count(path.name, len(columns), MAX_COLUMNS, "keys")
-    check_expansion(path.name, len(text), 8 * len(columns) * len(records))
-    with reading_as("JSON", path.name):
-        table = pl.DataFrame({name: _column(name, cells, len(records)) for name, cells in columns.items()})
-    source = typed_source(path.name, table, options)
-    source.row_numbers, source.unit = np.array(list(records)), unit
-    return source
-
-
-def _parsed(line: str, number: int, name: str) -> Any:
-    try:
-        return json.loads(line)
-    except (ValueError, RecursionError) as error:
-        reason = getattr(error, "msg", error)
-        raise InputError(f"{name}, line {number}: this is not one JSON object ({reason}).") from error
-
-
-def _spread(
-    record: dict[str, Any], prefix: str, row: int, columns: dict[str, Any], name: str, depth: int
-) -> None:
-    check_count(name, depth, MAX_NESTING, "levels of nesting")
-    for key, value in record.items():
-        if isinstance(value, dict):
-            _spread(value, f"{prefix}{key}.", row, columns, name, depth + 1)
-        elif value is not None:
-            columns.setdefault(prefix + key, {})[row] = value
-
-
-def _column(name: str, cells: dict[int, Any], n_rows: int) -> pl.Series:
+def column_of(name: str, cells: dict[int, Any], n_rows: int) -> pl.Series:
+    """A column from Python values by row, in the narrowest type that holds them all."""
     values, types = [cells.get(row) for row in range(n_rows)], set(map(type, cells.values()))
     if list in types:
         lists = [value if value is None or isinstance(value, list) else [value] for value in values]
@@ -133,7 +90,7 @@ def _to_polars(column: nw.Series) -> pl.Series:
         for row, (cell, null) in enumerate(cells)
         if not null
     }
-    series = _column(name, present, len(column))
+    series = column_of(name, present, len(column))
     return (
         series.cast(pl.String).cast(pl.Categorical) if column.dtype in (nw.Categorical, nw.Enum) else series
     )

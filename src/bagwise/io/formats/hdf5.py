@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from bagwise.core.errors import InputError
+from bagwise.core.errors import InputError, install_advice
 from bagwise.io.limits import MAX_NESTING, check_count, check_expansion
 
 _OBJECT_BYTES = 4096  # what each visit counts for, so that a web of references ends too
@@ -19,7 +19,7 @@ def read_hdf5(path: Path) -> dict[str, Any]:
     try:
         import h5py
     except ImportError as error:
-        raise InputError(f"Reading {path.name} needs h5py: pip install 'bagwise[hdf5]'.") from error
+        raise InputError(f"Reading {path.name} needs h5py; {install_advice('hdf5')}.") from error
     stored, expanded = path.stat().st_size, 0
 
     def visit(node: Any, name: str, depth: int) -> dict[str, Any]:

@@ -13,9 +13,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_random_state
 
-from bagwise.core.bags import MAIN_VIEW, Bags
+from bagwise.core.bags import Bags
 from bagwise.core.base import BagScorer
-from bagwise.core.blocks import stack_columns, take_rows, to_dense
+from bagwise.core.blocks import MAIN_VIEW, stack_columns, take_rows, to_dense
 from bagwise.core.errors import InputError
 from bagwise.core.ordering import Seed, row_fingerprints, sample_bags, shuffled_bags
 from bagwise.core.params import check_choice, check_number
@@ -28,7 +28,8 @@ from bagwise.mil.auto.candidates import tried_models
 from bagwise.mil.auto.descriptions import Descriptions
 from bagwise.mil.auto.study import Study
 from bagwise.mil.scores import squeezed
-from bagwise.model_selection import blend, inner_folds
+from bagwise.model_selection import blend
+from bagwise.model_selection.folds import fold_numbers
 
 _BAGS_AT_ONCE, _INSTANCES_AT_ONCE = 8192, 100_000  # in prediction
 _SAMPLE_VALUES = 10**7  # of bags on disk, what is read to learn scales, landmarks and starts
@@ -70,7 +71,7 @@ class AutoSearch(BagScorer):
         order = shuffled_bags(bags, seed)
         bags = bags[order] if on_disk else _sorted(bags, order)
         self.learned_ = {"seed": seed, "tasks": self.tasks_, "n_bags": len(bags)}
-        folds = _fold_numbers(bags, y[order], seed)
+        folds = fold_numbers(bags, y[order], 5, seed)
         study = Study(
             Descriptions(bags, tasks[order], self.learned_),
             targets[order],
@@ -157,12 +158,3 @@ def _sorted(bags: Bags, order: np.ndarray) -> Bags:
     weights = None if bags.weights is None else bags.weights[rows]
     blocks, offsets = {MAIN_VIEW: take_rows(bags.X, rows)}, offsets_of(bags.sizes[order])
     return Bags(blocks, offsets, bags.ids[order], tasks=tasks, groups=groups, weights=weights)
-
-
-def _fold_numbers(bags: Bags, y: Any, seed: int) -> np.ndarray:
-    """Each bag's fold. If all bags are of one group, there is nothing for it but to divide that."""
-    folds = inner_folds(bags, y, 5, seed) or inner_folds(replace(bags, groups=None), y, 5, seed)
-    numbers = np.empty(len(bags), dtype=int)
-    for number, (_, test) in enumerate(folds):
-        numbers[test] = number
-    return numbers

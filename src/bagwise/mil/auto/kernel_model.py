@@ -9,8 +9,8 @@ from scipy.linalg import block_diag
 from scipy.spatial.distance import cdist
 
 from bagwise.core.bag_distances import hausdorff_distances
-from bagwise.core.bags import MAIN_VIEW, Bags
-from bagwise.core.blocks import Matrix
+from bagwise.core.bags import Bags
+from bagwise.core.blocks import MAIN_VIEW, Matrix
 from bagwise.core.kernels import RowDistances, total_variance
 from bagwise.core.set_kernels import set_kernel
 from bagwise.mil.auto.descriptions import Descriptions

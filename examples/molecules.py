@@ -24,5 +24,6 @@ assert report.to_dict()["verdict"]["outcome"] == "better"
 
 # bagwise fit molecules.csv --bag molecule --label active -o molecules.bagwise
 bagwise.save(fit(data), "molecules.bagwise")
+# bagwise predict molecules.bagwise molecules.csv -o activity.csv --instances conformations.csv
 evidence = bagwise.score_instances(bagwise.load("molecules.bagwise"), data.bags)
 print("The conformation most likely to bind is row", evidence.argmax())

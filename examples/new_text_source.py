@@ -27,6 +27,7 @@ blog = stories(80, "folks guess today honestly said reported")
 blog.select("body").write_csv("blog.csv")
 
 # bagwise fit wire.csv --text body --label oil,grain,money --target blog.csv -o blog.bagwise
+# bagwise predict blog.bagwise blog.csv -o tags.csv
 source = bagwise.read("wire.csv", text="body", label="oil,grain,money")
 target = bagwise.read("blog.csv", text="body")
 tags = fit(source, target=target).predict(target.bags)

@@ -27,6 +27,7 @@ known, new = data.subset(slice(45)), data.subset(slice(45, None))
 model = fit(known)
 assert (model.predict(new.bags) == new.y).mean() > 0.9
 
+# bagwise predict photos.bagwise photos -o tagged.csv --instances regions.csv
 sunny = new.bags[new.y[:, 0] == 1][:1]
 print("Evidence for the sun in each region:")
 print(bagwise.score_instances(model, sunny)[:, 0].reshape(3, 3).round(1))

@@ -14,6 +14,7 @@ pl.DataFrame({"region": region, "age": age, "plan": plan}).write_csv("customers.
 pl.DataFrame({"region": range(50), "buyers": np.bincount(region, buys).astype(int)}).write_csv("totals.csv")
 
 # bagwise fit customers.csv --bag region --labels-from totals.csv --count buyers -o buyers.bagwise
+# bagwise predict buyers.bagwise customers.csv -o regions.csv --instances likely-buyers.csv
 data = bagwise.read("customers.csv", bag="region", labels_from="totals.csv", count="buyers")
 chances = bagwise.predict_proba_instances(fit(data), data.bags)[:, 1]
 right = np.mean((chances > 0.5) == buys)

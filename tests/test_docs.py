@@ -3,11 +3,14 @@
 import os
 import re
 import runpy
+import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+
+from bagwise.cli import main
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -37,6 +40,9 @@ def test_example_scripts_pass_their_own_checks(script, tmp_path, monkeypatch, ca
     monkeypatch.chdir(tmp_path)
     runpy.run_path(str(script))
     assert capsys.readouterr().out
+    commands = re.findall(r"^# bagwise (.*)", script.read_text(), re.MULTILINE)
+    assert commands
+    assert [main(shlex.split(command)) for command in commands] == [0] * len(commands)
 
 
 def test_links_lead_somewhere():

@@ -162,3 +162,14 @@ def test_failed_command_leaves_outputs_as_they_were(run, monkeypatch):
     run("predict m.bagwise cells.csv -o bags.csv --instances i.csv", status=130)
     run(f"fit {CELLS} --param C=-1 -o m.bagwise", status=2)
     assert {path: path.read_bytes() for path in Path().iterdir() if path.is_file()} == before
+
+
+def test_the_names_of_rows_come_along(run):
+    rows = samples.cells().with_row_index("n").with_columns(specimen=pl.format("S-{}", "n")).drop("n")
+    rows.write_csv("named.csv")
+    rows.tail(3).write_csv("new.csv")
+    run("fit named.csv --bag patient --label diagnosis --method mtlsvm -o m.bagwise")
+    run("predict m.bagwise new.csv --instances rows.csv")
+    assert pl.read_csv("rows.csv")["specimen"].equals(rows["specimen"].tail(3))
+    run("fit named.csv --ignore patient --label diagnosis --method mtlsvm -o m.bagwise")
+    assert run("predict m.bagwise new.csv").table["specimen"].equals(rows["specimen"].tail(3))

@@ -82,3 +82,11 @@ def test_class_with_one_bag_cannot_be_cross_validated(run):
 def test_grades_ask_for_their_kind(run):
     pl.read_csv("molecules.csv").with_columns(pl.col("activity").round().cast(int)).write_csv("molecules.csv")
     assert "--kind" in run(f"evaluate {KINDS['number'][0]}", status=2).err
+
+
+def test_ctrl_c_in_compiled_code_is_no_crash(run, monkeypatch):
+    def interrupted(*arguments):
+        raise SystemError("returned a result with an exception set") from KeyboardInterrupt()
+
+    monkeypatch.setattr("bagwise.cli.inputs.read_data", interrupted)
+    assert run(f"info {CELLS}", status=130).err == ""

@@ -71,3 +71,21 @@ def test_a_column_of_lists(cells):
 def test_a_label_that_is_no_mark_is_named(write):
     with pytest.raises(InputError, match="row 3, column 'sky': 2 is not 0, 1"):
         read(write("a,sea,sky\n0.5,1,0\n0.7,0,2\n"), label="sea,sky")
+
+
+@pytest.mark.parametrize(
+    ("cells", "names"),
+    [
+        (["sea", "Sky", "sea, sky", "sea"], ("sea", "sky")),
+        (["a|b", "b|c", "a|b|c", "a|c"], ("a", "b", "c")),
+        (["Paris, Texas", "Paris", "Austin, Texas", "Rome"], None),
+        (["II, low", "II, high", "I, low", "I, high"], None),
+    ],
+)
+def test_text_is_a_list_of_labels_only_if_its_parts_show_that(cells, names):
+    table = pl.DataFrame({"x": [0.5, 1.5, 2.5, 0.1], "tags": cells})
+    data = read(table, label="tags")
+    assert (data.kind, tuple(map(str.lower, data.label_names))) == (
+        ("labels", names) if names else ("class", ("tags",))
+    )
+    assert read(table, label="tags", kind="class").y.shape == (4,)

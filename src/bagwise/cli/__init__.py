@@ -14,7 +14,7 @@ import bagwise
 from bagwise.cli import demo, evaluate, fit, info, predict, reproduce
 from bagwise.core.errors import InputError
 
-USER_MISTAKE = 2
+USER_MISTAKE, INTERRUPTED = 2, 130
 
 # Help in Rich's boxes would take twice as long to appear.
 app = typer.Typer(
@@ -53,6 +53,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         mistake = str(error)
     except OSError as error:
         mistake = f"Cannot use {error.filename}: {error.strerror}." if error.filename else str(error)
+    except SystemError as error:  # what Ctrl-C becomes when it reaches compiled code
+        cause: BaseException = error
+        while cause.__cause__ is not None:
+            cause = cause.__cause__
+        if isinstance(cause, KeyboardInterrupt):
+            return INTERRUPTED
+        raise
     except MemoryError:
         mistake = "There is not enough memory for this data; try a sample of the bags, or a linear method."
     print("Error:", "".join(c if c.isprintable() else " " for c in mistake), file=sys.stderr)

@@ -55,7 +55,7 @@ def join_labels(source: Source, second: Source, options: ReadOptions) -> ReadOpt
     ]
     source.add([second.table[name].gather(rows[ids.codes]) for name in added])
     source.elsewhere |= dict.fromkeys(added, (second, rows[ids.codes]))
-    source.notes += second.notes
+    source.notes += [f"{second.name}: {note}" for note in second.notes]
     source.defaults.pop("kind", None)
     return options.but({"bag": bag, role: names})
 

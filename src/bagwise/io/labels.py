@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -13,14 +13,11 @@ from bagwise.core.bags import Bags
 from bagwise.core.dataset import Dataset, Kind
 from bagwise.core.errors import InputError, listed, quoted
 from bagwise.io.grouping import number_per_bag, word_per_bag
-from bagwise.io.limits import check_expansion
+from bagwise.io.label_sets import holds_lists, label_matrix
 from bagwise.io.numbers import mostly_numbers, parse_numbers, read_numbers, refuse_stray
 from bagwise.io.source import Source
-from bagwise.io.spellings import as_text, read_classes, word_key
+from bagwise.io.spellings import read_classes, word_key
 
-_MARKS = dict.fromkeys(("1", "yes", "y", "true", "t", "x", "✓"), 1.0) | dict.fromkeys(
-    ("0", "-1", "no", "n", "false", "f"), 0.0
-)
 _MOST_GRADES = 20
 _PADDED = r"^\s*0[0-9]+\s*$"
 
@@ -37,15 +34,20 @@ def require_kind(data: Dataset) -> Kind:
 def read_labels(source: Source, bags: Bags, names: list[str], kind: Any, known: Mapping[str, Any]) -> Dataset:
     """Attach the labels in these columns. The kind stays None where the values allow several."""
     cells = source.column(names[0])
+    name = names[0]
+    if kind is None and len(names) == 1 and cells.dtype != pl.List:
+        is_plain = cells.dtype.is_numeric() or cells.dtype == pl.String
+        kind = _inferred_kind(source, name, len(bags)) if is_plain else "class"
+        if kind == "class" and cells.dtype == pl.String and holds_lists(source, name):
+            kind = "labels"
+            source.notes.append(
+                f"Column {name!r} was read as lists of labels; --kind class takes each cell whole."
+            )
     if len(names) > 1 or kind == "labels" or cells.dtype == pl.List:
         if kind not in (None, "labels"):
             raise InputError(f"--kind {kind} takes one column of single values, not {listed(names)}.")
-        Y, label_names = _label_matrix(source, bags, names, known.get("label_names", ()))
+        Y, label_names = label_matrix(source, bags, names, known.get("label_names", ()))
         return Dataset(bags, Y, label_names, "labels")
-    (name,) = names
-    if kind is None and not (cells.dtype.is_numeric() or cells.dtype == pl.String):
-        kind = "class"
-    kind = kind or _inferred_kind(source, name, len(bags))
     if kind == "class":
         y = word_per_bag(bags, read_classes(source, name, known.get("classes", ())), "label", name)
         return Dataset(bags, y, (name,), kind)
@@ -113,63 +115,3 @@ def _question(name: str, y: np.ndarray) -> str:
         f"Column {name!r} holds {len(np.unique(y))} whole numbers from {y.min()} to {y.max()}; "
         "pass --kind class if they name classes, or --kind number if they are amounts or grades."
     )
-
-
-def _label_matrix(
-    source: Source, bags: Bags, names: list[str], known: Sequence[str]
-) -> tuple[np.ndarray, tuple[str, ...]]:
-    if len(names) == 1 and not _holds_marks(source, names[0]):
-        columns = _from_lists(source, names[0], known)
-    else:
-        columns = {name: _marks(source, name) for name in names}
-    Y = np.column_stack(
-        [number_per_bag(bags, columns[name], "value", name, optional=True) for name in columns]
-    )
-    if np.isnan(Y).any() and (Y == 1).any() and not (Y == 0).any():
-        source.notes.append("No label is ever marked absent, so blank labels were read as absent.")
-        Y = np.nan_to_num(Y)
-    return Y, tuple(columns)
-
-
-def _holds_marks(source: Source, name: str) -> bool:
-    if source.column(name).dtype == pl.List:
-        return False
-    return all(word_key(str(word)) in _MARKS for word in read_classes(source, name).values)
-
-
-def _marks(source: Source, name: str) -> np.ndarray:
-    cells = source.column(name)
-    if cells.dtype.is_numeric() and (((values := cells.to_numpy()) == 0) | (values == 1)).all():
-        return values.astype(np.float64)
-    words, codes = read_classes(source, name)
-    keys = [word_key(str(word)) for word in words]
-    if strays := [number for number, key in enumerate(keys) if key not in _MARKS]:
-        raise InputError(
-            f"{source.cell(int(np.argmax(codes == strays[0])), name)}: {quoted(words[strays[0]]):.60} is not "
-            "0, 1, yes, no or blank, as each of several labels must be; for shares, use --proportion."
-        )
-    if {"-1", "0"} <= set(keys):
-        raise InputError(
-            f"Column {name!r} of {source.name} holds both -1 and 0; write 0 for absent, blank for unknown."
-        )
-    return np.array([*(_MARKS[key] for key in keys), np.nan])[codes]
-
-
-def _from_lists(source: Source, name: str, known: Sequence[str]) -> dict[str, np.ndarray]:
-    """One 0/1 column per label, from cells such as ["sea", "sky"] or "sea; sky"."""
-    lists = source.column(name)
-    if lists.dtype != pl.List:
-        lists = as_text(lists).fill_null("").str.extract_all(r"""[^,;|\[\]"]+""")
-        lists = lists.list.eval(pl.element().str.strip_chars(" '"))
-    pairs = lists.to_frame("tag").with_row_index().explode("tag")
-    tags, codes = read_classes(Source(source.name, pairs, typed=True, notes=source.notes), "tag", known)
-    label_names = list(known) or sorted(map(str, tags))
-    if not label_names:
-        raise InputError(f"Column {name!r} of {source.name} holds no label.")
-    check_expansion(f"Column {name!r}", 8 * len(pairs), len(lists) * len(label_names))
-    position = {str(tag): number for number, tag in enumerate(tags)}
-    rows, blank = pairs["index"].to_numpy(), np.where(lists.is_null().to_numpy(), np.nan, 0.0)
-    columns = {label: blank.copy() for label in label_names}
-    for label, column in columns.items():
-        column[rows[codes == position.get(label, -2)]] = 1
-    return columns

@@ -53,6 +53,7 @@ def describe_features(
         "features": list(features.columns),
         "categories": {name: categories_in(source, name, exact=name in exact) for name in categories},
         "exact": exact,
+        "ids": [name for name, reason in features.left_out.items() if reason == "id"],
         "blocks": {
             view: {
                 "kind": block_kind(block),

@@ -14,7 +14,7 @@ from bagwise.io.features import Features, kept_blocks, plain_numbers
 from bagwise.io.identifiers import is_named_like_id
 from bagwise.io.layout import Layout
 from bagwise.io.numbers import read_numbers
-from bagwise.io.source import Source, is_position
+from bagwise.io.source import Source, folded, is_position
 from bagwise.io.spellings import read_categories
 
 
@@ -32,9 +32,9 @@ def features_like(source: Source, layout: Layout, taken: set[str]) -> tuple[Feat
         features.columns[name] = column
     features.origins = dict(zip(wanted, found, strict=True))
     taken = taken | set(found)
-    features.left_out = {
-        name: "id" for name in source.table.columns if name not in taken and _is_id(source, name)
-    }
+    ids = set(map(folded, layout.get("ids", ())))
+    others = [name for name in source.table.columns if name not in taken]
+    features.left_out = {name: "id" for name in others if folded(name) in ids or _is_id(source, name)}
     kept, blocks = kept_blocks(source, taken) if layout["blocks"] else {}, {}
     for view, like in layout["blocks"].items():
         if kept or like["kind"] != "numeric":

@@ -27,14 +27,18 @@ def prediction_tables(
     Given the bags' known `shares`, an instance's probabilities take its own bag's into account.
     """
     known = () if shares is None else (shares,)
-    return each_part(data.bags, _tables, *known, model=model, row_facts=data.row_facts if instances else None)
+    ids = {name: facts for name, facts in data.row_facts.items() if data.roles.get(name) == "id"}
+    row_facts = data.row_facts if instances else None
+    return each_part(data.bags, _tables, *known, model=model, ids=ids, row_facts=row_facts)
 
 
 def _tables(
-    bags: Bags, shares: Any = None, *, model: Model, row_facts: Table | None
+    bags: Bags, shares: Any = None, *, model: Model, ids: Table, row_facts: Table | None
 ) -> tuple[Table, Table | None]:
     heart, instances = heart_and_input(model, bags)
     per_bag = {"bag": bags.ids} | ({} if bags.tasks is None else {"task": bags.tasks})
+    if not bags.ids_given:  # each row is a bag, and its number alone would not say which
+        per_bag |= {name: facts for name, facts in ids.items() if name not in per_bag}
     per_bag |= _bag_predictions(model, heart, instances)
     if row_facts is None:
         return per_bag, None

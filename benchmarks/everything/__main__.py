@@ -1,4 +1,4 @@
-from benchmarks.app.speed import speed_commands, speed_startup
+from benchmarks.commands.speed import speed_commands, speed_startup
 from benchmarks.everything.estimators import estimators, one_bag
 from benchmarks.everything.readers import readers
 from benchmarks.harness import run_studies

@@ -3,6 +3,7 @@ import gzip
 import lzma
 
 import pytest
+from compression import zstd
 
 from bagwise import InputError, read
 from bagwise.io.formats import delimited
@@ -52,7 +53,7 @@ def test_the_header_is_found_without_its_names(write, start, text):
     check(read(write(start + text), bag=0, label="3"))
 
 
-@pytest.mark.parametrize(("module", "ending"), [(gzip, "gz"), (lzma, "XZ"), (bz2, "bz2")])
+@pytest.mark.parametrize(("module", "ending"), [(gzip, "gz"), (lzma, "XZ"), (bz2, "bz2"), (zstd, "zst")])
 def test_compression(write, module, ending):
     data = module.compress(TEXT.encode())
     check(read(write(data, f"t[1].csv.{ending}"), bag="bag", label="y"))

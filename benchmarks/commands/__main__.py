@@ -1,4 +1,4 @@
-from benchmarks.app.speed import speed_commands, speed_startup
+from benchmarks.commands.speed import speed_commands, speed_startup
 from benchmarks.harness import run_studies
 
 run_studies(speed_startup, speed_commands)

@@ -30,6 +30,8 @@ class LinearSpace:
     def __init__(self, X: Matrix) -> None:
         self.X = X
         self._rows = as_rows(X)
+        # A step of the descent on short sparse rows is cheap, however many of them lie on their margins.
+        self._sparseness = 10 * X.shape[0] / max(X.nnz, 1) if sparse.issparse(X) else 0.0
         self._mean = mean_row(X)
         self._mean_norm = float(self._mean @ self._mean)
         self._along_mean = np.empty(X.shape[0])
@@ -64,7 +66,8 @@ class LinearSpace:
             free = (beta > problem.lowest) & (beta < problem.highest)
             n_free = np.count_nonzero(free)
             # Newton steps wait until the descent has spent about as much, and has few examples left to move.
-            is_worthwhile = n_free <= _MOST_FREE and n_free**2 < 100 * attempt * first_steps
+            newton_cost = n_free**2 * max(1, self._sparseness * n_free)
+            is_worthwhile = n_free <= _MOST_FREE and newton_cost < 100 * attempt * first_steps
             if attempt % 8 and is_worthwhile and np.count_nonzero(breaches[~free] > tol) <= 4 * _NEWCOMERS:
                 self._finish(problem, _working_set(free, breaches), beta, bias, outputs, tol)
                 steps = 0

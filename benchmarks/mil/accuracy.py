@@ -63,21 +63,12 @@ def methods():
 
 
 def held_out():
-    """Collections on which no default was chosen. Of the two large ones, every fifth task, with one seed."""
-    _held_out_table(step=5)
+    """Collections on which no default was chosen. The two large ones have one seed a task."""
 
-
-def held_out_in_full():
-    """The same with every task, which takes about 20 minutes."""
-    _held_out_table(step=1)
-
-
-def _held_out_table(step):
     def row(name, tasks):
         runs = [(*task, SEEDS if len(tasks) <= 2 else [SEEDS[n % 3]]) for n, task in enumerate(tasks)]
-        runs = runs if len(tasks) <= 2 else runs[::step]
         scores = [np.mean([accuracy(predict, *run) for run in runs]) for predict in RIVALS.values()]
-        return [name, f"{len(runs)} of {len(tasks)}", *scores]
+        return [name, len(tasks), *scores]
 
     print_table(["collection", "tasks", *RIVALS], (row(name, load()) for name, load in COLLECTIONS.items()))
 

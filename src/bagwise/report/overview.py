@@ -78,7 +78,7 @@ class Overview:
         lines |= {
             view if view == "features" else f"view {view}": text for view, text in facts["views"].items()
         }
-        for name in facts.keys() & {"tasks", "groups", "splits"}:
+        for name in sorted(facts.keys() & {"tasks", "groups", "splits"}):
             lines[name] = f"{len(facts[name])}: {listed(facts[name])}"
         unlabelled = "none; name the labels with --label, --proportion or --count"
         lines["kind of label"] = facts["kind"] or (unlabelled if self.data.y is None else "unclear")

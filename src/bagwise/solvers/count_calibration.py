@@ -31,7 +31,8 @@ def calibrate(logits: np.ndarray, counts: Counts, *, shift: bool = True) -> tupl
 
     variance = counts.sizes * (counts.prior * (1 - counts.prior)).mean()
     information = (variance**2 / (variance + counts.variance_of_noise.mean(axis=1))).sum() + 1
-    curvature = np.append(len(counts.sizes) / 4 + 1, np.full(len(centre), information))
+    # Every column's counts bear on the factor. Too long a first step lands on the plateau of hard labels.
+    curvature = np.append(len(counts.sizes) * len(centre) / 4 + 1, np.full(len(centre), information))
     start = np.append(0.0, logits_of(counts.prior) * shift)
     x, _ = minimize(objective, start, lambda gradient: gradient / curvature, tol=1e-5, max_iter=30)
     factor = float(np.exp(x[0])) / unit
